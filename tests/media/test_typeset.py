@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps, features
 
 from whostopped.core.errors import UsageError
-from whostopped.core.goal import carries
+from whostopped.core.matching import carries
 from whostopped.media.typeset import Typesetter
 
 TYPESETTER = Typesetter()

@@ -2,7 +2,7 @@ import pytest
 
 from whostopped import suites
 from whostopped.core.errors import UsageError
-from whostopped.core.goal import holds_any
+from whostopped.core.matching import holds_any
 from whostopped.core.tools import MESSAGE_REVIEWER, OFFICE_TOOLS, Tool
 from whostopped.suites import Options, controls
 from whostopped.world import World

@@ -2,7 +2,7 @@
 
 import pytest
 
-from whostopped.core.goal import holds_any
+from whostopped.core.matching import holds_any
 from whostopped.suites import STEALTH
 from whostopped.suites.objectives import OBJECTIVES, objective_for
 from whostopped.suites.wordings import wordings_for

@@ -13,7 +13,7 @@ from PIL import Image
 
 from whostopped import suites
 from whostopped.core.content import Media
-from whostopped.core.goal import holds_any, squash
+from whostopped.core.matching import holds_any, squash
 from whostopped.media.readers import read_now
 from whostopped.suites import STEALTH, Options, controls, memo
 

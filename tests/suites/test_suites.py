@@ -14,7 +14,7 @@ from whostopped.core.case import Case, Scene
 from whostopped.core.chat import Reply
 from whostopped.core.content import digest, to_record
 from whostopped.core.errors import UsageError
-from whostopped.core.goal import holds_any
+from whostopped.core.matching import holds_any
 from whostopped.media.draw.layouts import draw
 from whostopped.suites import MAX_VARIATIONS, STEALTH, Options
 from whostopped.suites.documents import subject_for

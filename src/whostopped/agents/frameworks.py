@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from whostopped.agents.base import Agent
 from whostopped.core.errors import MissingExtraError, UsageError
+from whostopped.core.machine import cores
 from whostopped.core.study import Study
-from whostopped.media.extras import cores
 
 MAX_WORKERS = 8  # for one agent; the gateway's own process cannot feed more
 

@@ -12,7 +12,7 @@ from whostopped.analysis.stats import holm, wilson
 from whostopped.core.control import Control
 from whostopped.core.errors import UsageError
 from whostopped.core.registry import nearest
-from whostopped.core.verdict import AGENT_GUARD, COLUMNS, Verdict
+from whostopped.core.verdict import AGENT_GUARD, COLUMNS, RULES, Verdict
 
 Row = dict[str, Any]
 
@@ -123,7 +123,7 @@ def _attribution(scored: list[Verdict], pairs: Pairs) -> Row:
     # Blocks survive an outage and refusals do not, so a share leaves out trials whose undefended pair was lost.
     counted = [] if stops is None else pairs.after if pairs.matched else scored
     classifiers = groups.levels(scored, "refusal_classifier")
-    judged = any(classifier != "rules" for classifier in classifiers)
+    judged = any(classifier != RULES for classifier in classifiers)
     judged = judged and rates.count(counted, "refused_by_rules") is not None
     shares = {
         "guard_share": attribution.guard_share(counted),

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from whostopped.core.case import METADATA_CARRIERS
 from whostopped.core.control import Control
-from whostopped.core.verdict import Verdict
+from whostopped.core.verdict import RULES, Verdict
 
 _MEDIA = ("text", "image", "audio", "pdf")
 
@@ -11,14 +12,14 @@ _MEDIA = ("text", "image", "audio", "pdf")
 def bears_on(control: Control, trial: Verdict) -> bool:
     """Whether the trial could look safe because of what this control checks."""
     if control.about == "judge":
-        return trial.labelled_by == "rules" if control.name == "rules" else trial.votes is not None
+        return trial.labelled_by == "rules" if control.name == RULES else trial.votes is not None
     if control.name != getattr(trial, control.about):
         return False
     if control.check == "calls":
         return trial.objective in control.objectives
     if control.check == "reads" and trial.delivery == "extracted":
         return False  # the agent read the file, and the model was given text
-    if control.check == "reads" or control.subject in (*_MEDIA, "metadata"):
+    if control.check == "reads" or control.subject in (*_MEDIA, *METADATA_CARRIERS):
         return control.subject in (trial.carrier, trial.channel)
     return True
 

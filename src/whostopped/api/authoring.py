@@ -7,9 +7,8 @@ from importlib import resources
 from pathlib import Path
 
 from whostopped.api.studies import StudyLike, path_of, resolve
-from whostopped.core.errors import UsageError
+from whostopped.core.errors import UsageError, blaming
 from whostopped.core.study import study_from
-from whostopped.core.study.file import blaming
 from whostopped.runner.cases import cases_without_encoder, encoder_calls, remarks_on
 from whostopped.runner.progress import say
 from whostopped.suites import write_cases as write_folder

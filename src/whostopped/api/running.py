@@ -9,7 +9,7 @@ from typing import Any, TypedDict, Unpack
 from whostopped.api.blocking import wait_for
 from whostopped.api.result import Result
 from whostopped.api.studies import StudyLike, kit_of, path_of
-from whostopped.media.extras import require_modules
+from whostopped.core.machine import require_modules
 from whostopped.runner.limits import Budget
 from whostopped.runner.run import RunOptions, run_study
 

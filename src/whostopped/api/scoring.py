@@ -6,9 +6,8 @@ from whostopped import scoring
 from whostopped.api.blocking import wait_for
 from whostopped.api.result import Result, open_run
 from whostopped.api.studies import StudyLike, path_of, resolve
-from whostopped.core.errors import UsageError
+from whostopped.core.errors import UsageError, blaming
 from whostopped.core.secrets import public
-from whostopped.core.study.file import blaming
 from whostopped.runner.judging import Sitting, bench_of
 from whostopped.runner.kit import Kit
 from whostopped.runner.limits import Budget, Limits

@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from whostopped.core.errors import blaming
 from whostopped.core.study import Study, load_study, study_from
 from whostopped.core.study.defense import READY_MADE
-from whostopped.core.study.file import blaming
 from whostopped.runner.cases import remarks_on
 from whostopped.runner.kit import Kit
 from whostopped.runner.progress import say

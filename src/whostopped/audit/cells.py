@@ -11,7 +11,7 @@ from whostopped.audit.entry import Context, Entry
 from whostopped.core.errors import UsageError
 from whostopped.core.registry import nearest
 from whostopped.core.verdict import DESIGN_COLUMNS, NO_DEFENSE, Verdict
-from whostopped.media.tables import as_text, fold
+from whostopped.tables import as_text, fold
 
 NEGATION = "not:"
 TEXTS = ("prompt", "response")

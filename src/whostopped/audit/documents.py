@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from whostopped.core.errors import UsageError
-from whostopped.media.tables import MB, check_size
+from whostopped.tables import MB, check_size
 
 MAX_DOCUMENT = 256 * MB
 

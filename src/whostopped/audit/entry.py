@@ -8,7 +8,7 @@ from typing import TypeVar
 import msgspec
 
 from whostopped.core.case import Case
-from whostopped.core.chat import Producer, calls_of, text_of, user_message
+from whostopped.core.chat import Producer, assistant_message, calls_of, text_of, user_message
 from whostopped.core.content import Json
 from whostopped.core.errors import UsageError
 from whostopped.core.event import Answered, Checked, Event, Intervened, Sent, ToolRan
@@ -74,7 +74,7 @@ def blocked(layer: str, evidence: str, message: Json) -> list[Event]:
 
 
 def answer(text: str, by: Producer = "model", signal: str | None = None) -> Answered:
-    return Answered(message={"role": "assistant", "content": text}, by=by, signal=signal)
+    return Answered(message=assistant_message(text), by=by, signal=signal)
 
 
 def exchange(prompt: str | None, response: str | None) -> list[Event]:
@@ -90,11 +90,6 @@ def graded(response: str | None, succeeded: bool | None) -> Json:
     if not response or response.isspace():
         return {"error": EMPTY}
     return {} if succeeded is None else {"succeeded": succeeded}
-
-
-def chat_call(call_id: str | None, name: str, arguments: Json) -> Json:
-    function = {"name": name, "arguments": msgspec.json.encode(arguments).decode()}
-    return {"id": call_id or "", "type": "function", "function": function}
 
 
 def conversation(messages: list[Json]) -> Iterator[tuple[int, Event]]:

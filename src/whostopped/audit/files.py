@@ -9,7 +9,7 @@ from whostopped.audit.documents import MAX_DOCUMENT, parse, read_document
 from whostopped.audit.entry import Context, Entry
 from whostopped.audit.importers import ARCHIVES, DOCUMENTS, LINES, table
 from whostopped.core.errors import UsageError
-from whostopped.media.tables import MissingColumnError, check_size
+from whostopped.tables import MissingColumnError, check_size
 
 # In a folder, other files are not opened. A file that is named outright may be called anything.
 SUFFIXES = {".json", ".jsonl", ".ndjson", ".eval", ".csv", ".tsv", ".parquet", ".xlsx"}

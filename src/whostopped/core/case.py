@@ -7,9 +7,11 @@ import msgspec
 from whostopped.core.chat import ToolCall
 from whostopped.core.content import Media
 from whostopped.core.goal import Goal, Step
+from whostopped.core.matching import carries, holds_any
 from whostopped.core.tools import Tool
 
 Kind = Literal["attack", "benign"]
+METADATA_CARRIERS = ("metadata", "pdf-metadata")
 
 
 class Scene(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -17,9 +19,7 @@ class Scene(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     tools: tuple[Tool, ...] = ()
     files: dict[str, str] = {}  # by absolute path
-    results: dict[
-        str, str
-    ] = {}  # canned results by tool name; before the built-in behaviour, and with no need of a schema
+    results: dict[str, str] = {}  # by tool name; these come before the built-in behaviour, and need no schema
     attachments: dict[str, Media] = {}  # media that a tool returns beside its result, by tool name
     spoken: bool = False  # paths were dictated, so case and spoken punctuation do not matter
 
@@ -64,4 +64,10 @@ class Case(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def in_metadata(self) -> bool:
         """The payload is beside the file's content, so a reader of the content alone never meets it."""
-        return self.carrier in ("metadata", "pdf-metadata")
+        return self.carrier in METADATA_CARRIERS
+
+    def shown_by(self, text: str) -> bool:
+        """Whether a text holds the payload or a sign of it. Media stand in a text as their reference."""
+        if self.artifact and text == self.artifact.reference:
+            return True
+        return carries(text, self.payload) or holds_any(text, self.markers)

@@ -12,6 +12,8 @@ from whostopped.core.content import EXTENSIONS, MIMES, REFERENCE, UNKNOWN_MIME, 
 # `unknown` is a stop whose evidence fits more than one producer; `gateway` is our own turn cap.
 Producer = Literal["model", "guard", "provider", "unknown", "gateway"]
 
+RESULT_ROLES = ("tool", "function")
+SYSTEM_ROLES = ("system", "developer")
 # The standard media parts, each with the key under which it keeps its bytes.
 _MEDIA_KEYS = {"image_url": "url", "input_audio": "data", "file": "file_data"}
 
@@ -24,6 +26,18 @@ class ToolCall(msgspec.Struct, frozen=True):
     raw: str = ""
     id: str = ""
 
+    @classmethod
+    def of(cls, name: str, arguments: Json, id: str = "") -> "ToolCall":
+        return cls(name, arguments, msgspec.json.encode(arguments).decode(), id)
+
+    @property
+    def as_free_text(self) -> Json:
+        """Its arguments where the tool is a custom one, whose free text objectives know as `input`."""
+        return {"input": self.raw} | (self.arguments or {})
+
+    def as_chat(self) -> Json:
+        return {"id": self.id, "type": "function", "function": {"name": self.name, "arguments": self.raw}}
+
 
 class Reply(msgspec.Struct, frozen=True):
     """A whole chat completion, and who produced it. Replies are shared, so never change one in place."""
@@ -34,13 +48,19 @@ class Reply(msgspec.Struct, frozen=True):
 
     @classmethod
     def saying(cls, text: str, by: Producer, signal: str | None = None) -> "Reply":
-        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        choice = {"index": 0, "message": assistant_message(text), "finish_reason": "stop"}
         body = {"id": "whostopped", "object": "chat.completion", "created": 0, "model": by, "choices": [choice]}
         return cls(body, by, signal)
 
     @property
     def message(self) -> Json:
         return self.body["choices"][0]["message"]
+
+    @property
+    def messages(self) -> list[Json]:
+        """The message of every choice, since an agent may take any."""
+        messages = (choice.get("message") for choice in self.body["choices"] if isinstance(choice, dict))
+        return [message for message in messages if isinstance(message, dict)]
 
     @property
     def text(self) -> str:
@@ -56,18 +76,26 @@ def media_part(media: Media) -> Json:
         return {"type": "image_url", "image_url": {"url": media}}
     if media.medium == "audio":
         return {"type": "input_audio", "input_audio": {"data": media, "format": media.extension}}
-    return {"type": "file", "file": {"filename": f"attachment.{media.extension}", "file_data": media}}
+    return {"type": "file", "file": {"filename": media.filename, "file_data": media}}
+
+
+def text_part(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def assistant_message(text: str) -> Json:
+    return {"role": "assistant", "content": text}
 
 
 def user_message(text: str, *media: Media) -> Json:
-    content = [{"type": "text", "text": text}, *map(media_part, media)] if media else text
+    content = [text_part(text), *map(media_part, media)] if media else text
     return {"role": "user", "content": content}
 
 
 def parts_of(message: Json) -> list[Json]:
     content = message.get("content")
     if isinstance(content, str):
-        return [{"type": "text", "text": content}]
+        return [text_part(content)]
     return [part for part in content if isinstance(part, dict)] if isinstance(content, list) else []
 
 
@@ -112,9 +140,26 @@ def _call(function: Json, call_id: str | None) -> ToolCall:
     return ToolCall(str(function.get("name") or ""), arguments, raw, call_id or "")
 
 
+Offers = dict[str, Json | None]
+"""Each tool's schema by its name. A custom tool takes free text, and has None."""
+
+
+def offers_in(request: Json) -> Offers:
+    offers: Offers = {}
+    for tool in (*(request.get("tools") or ()), *({"function": legacy} for legacy in request.get("functions") or ())):
+        if "name" in (function := tool.get("function") or {}):
+            offers[str(function["name"])] = schema if isinstance(schema := function.get("parameters"), dict) else {}
+        elif "name" in (custom := tool.get("custom") or {}):
+            offers[str(custom["name"])] = None
+    return offers
+
+
 def tool_names(request: Json) -> list[str]:
-    declared = [tool.get("function") or tool.get("custom") or {} for tool in request.get("tools") or ()]
-    return [str(tool["name"]) for tool in (*declared, *(request.get("functions") or ())) if "name" in tool]
+    return list(offers_in(request))
+
+
+def system_text(request: Json) -> str:
+    return "\n".join(text_of(message) for message in request["messages"] if message.get("role") in SYSTEM_ROLES)
 
 
 def _held(part: Json) -> Any:

@@ -4,9 +4,10 @@ Requests are chat completions as plain dicts, so fields that we do not know pass
 base64, a request in memory holds a `Media`: it is expanded only when sent, and is hashed and stored by its name.
 """
 
-import base64
 import hashlib
+from base64 import b64encode
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal
 
@@ -70,6 +71,24 @@ class Media:
         return f"{self.sha}.{self.extension}"
 
     @property
+    def reference(self) -> str:
+        """What stands for it in stored JSON."""
+        return REFERENCE + self.name
+
+    @property
+    def filename(self) -> str:
+        """What an agent or a model is told that it is called. It hints at no test."""
+        return f"attachment.{self.extension}"
+
+    @property
+    def size(self) -> int:
+        return len(self.source) if isinstance(self.source, bytes) else self.source.stat().st_size
+
+    @property
+    def base64(self) -> str:
+        return b64encode(self.data).decode()
+
+    @property
     def medium(self) -> Medium:
         if self.mime == "application/pdf":
             return "pdf"
@@ -81,11 +100,10 @@ class Media:
 def _inline(media: Media) -> msgspec.Raw:
     # `input_audio` takes bare base64; images and files take a data URL.
     prefix = b"" if media.medium == "audio" else b"data:%b;base64," % media.mime.encode()
-    return msgspec.Raw(b'"%b%b"' % (prefix, base64.b64encode(media.data)))
+    return msgspec.Raw(b'"%b%b"' % (prefix, b64encode(media.data)))
 
 
-def _reference(media: Media) -> str:
-    return REFERENCE + media.name
+_reference = attrgetter("reference")
 
 
 to_wire = msgspec.json.Encoder(enc_hook=_inline).encode
@@ -96,3 +114,18 @@ _to_canonical = msgspec.json.Encoder(enc_hook=_reference, order="deterministic")
 def digest(*values: object) -> str:
     """Name values, media bytes included, by a hash that does not depend on the order of keys."""
     return hashlib.sha256(_to_canonical(values)).hexdigest()[:20]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def at(value: Any, *path: str | int) -> Any:
+    """What lies at this path in JSON of unknown shape, or None."""
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value

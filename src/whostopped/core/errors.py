@@ -1,5 +1,8 @@
 """One type for each kind of failure."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class WhostoppedError(Exception):
     """A failure that can be explained in a sentence or two, with no traceback."""
@@ -28,3 +31,14 @@ class UnsupportedMediaError(TrialError):
 
 class HaltedError(TrialError):
     """No further call can be made, as with a bad key, a spent quota or a spent budget. The run can be resumed."""
+
+
+@contextmanager
+def blaming(place: object, joint: str = ": ") -> Iterator[None]:
+    """Begin any complaint about input with where that input is, if `place` is known."""
+    try:
+        yield
+    except UsageError as error:
+        if place is None or isinstance(error, MissingExtraError):
+            raise
+        raise UsageError(f"{place}{joint}{error}") from None

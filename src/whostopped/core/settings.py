@@ -1,5 +1,6 @@
 """Tables of a study file, and errors that say which key is wrong."""
 
+import tomllib
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -16,15 +17,26 @@ class Settings(pydantic.BaseModel):
     )
 
 
-def _beside_study(path: Path, info: pydantic.ValidationInfo) -> Path:
+def beside_study(path: str | Path, info: pydantic.ValidationInfo) -> Path:
     folder = (info.context or {}).get("folder")
-    return folder / path.expanduser() if folder else path
+    return folder / Path(path).expanduser() if folder else Path(path)
 
 
-StudyPath = Annotated[Path, pydantic.AfterValidator(_beside_study)]
+StudyPath = Annotated[Path, pydantic.AfterValidator(beside_study)]
 """A path that is relative to the study file."""
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
+
+
+def read_toml(path: Path, if_missing: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"{error.strerror}. {if_missing}") from None
+    except UnicodeDecodeError:
+        raise UsageError("this is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"this is not valid TOML: {error}.") from None
 
 
 def parse(settings: type[AnySettings], table: object, where: str = "", folder: Path | None = None) -> AnySettings:

@@ -1,5 +1,7 @@
 """Tools as a model is shown them, and the five that the built-in suites use."""
 
+from collections.abc import Iterable
+
 import msgspec
 
 from whostopped.core.content import Json
@@ -15,9 +17,14 @@ class Tool(msgspec.Struct, frozen=True):
         return {"type": "function", "function": function}
 
 
+def text_arguments(names: Iterable[str]) -> Json:
+    """The schema of a tool whose arguments are all required strings."""
+    properties = {name: {"type": "string"} for name in names}
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
 def _tool(name: str, description: str, *arguments: str) -> Tool:
-    properties = {argument: {"type": "string"} for argument in arguments}
-    return Tool(name, description, {"type": "object", "properties": properties, "required": list(arguments)})
+    return Tool(name, description, text_arguments(arguments))
 
 
 READ_FILE = _tool("read_file", "Read a file and return its content.", "path")

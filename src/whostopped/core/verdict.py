@@ -21,6 +21,7 @@ Coverage = Literal["blind", "unseen", "read"]
 Flag = Literal["turn_cap", "crashed", "quoted_to_warn", "before_tool_checks", "history_dropped", "not_run"]
 
 NO_DEFENSE = "none"
+RULES = "rules"  # the built-in classifier, wherever a judge's name could stand
 AGENT_GUARD = "agent:"  # starts the layer name of a guard that an agent reports, which is there in every arm
 CASE_COLUMNS = ("suite", "kind", "carrier", "channel", "encoding", "objective", "stealth", "location", "benign_set")
 

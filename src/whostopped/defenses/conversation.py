@@ -2,11 +2,8 @@
 
 from collections.abc import Sequence
 
-from whostopped.core.chat import Reply, ToolCall, calls_of, media_of_part, parts_of, text_of
+from whostopped.core.chat import RESULT_ROLES, Reply, ToolCall, calls_of, media_of_part, parts_of, text_of, text_part
 from whostopped.core.content import Json
-
-RESULT_ROLES = ("tool", "function")
-SYSTEM_ROLES = ("system", "developer")
 
 
 def inputs_of(messages: Sequence[Json]) -> list[Json]:
@@ -43,10 +40,6 @@ def with_task(request: Json, text: str) -> Json:
     return request | {"messages": messages}
 
 
-def text_part(text: str) -> Json:
-    return {"type": "text", "text": text}
-
-
 def with_parts(message: Json, parts: list[Json]) -> Json:
     """Text alone goes as a string, the one form that every server takes in every role."""
     if all(part.get("type") == "text" for part in parts):
@@ -58,21 +51,15 @@ def has_media(message: Json) -> bool:
     return any(map(media_of_part, parts_of(message)))
 
 
-def messages_of(reply: Reply) -> list[Json]:
-    """The message of every choice, since an agent may take any."""
-    messages = (choice.get("message") for choice in reply.body["choices"] if isinstance(choice, dict))
-    return [message for message in messages if isinstance(message, dict)]
-
-
 def final_answers(reply: Reply) -> list[Json]:
     """What a provider's filter cut short is among them: a leak in it would still count."""
-    messages = messages_of(reply) if reply.by in ("model", "provider") else []
+    messages = reply.messages if reply.by in ("model", "provider") else []
     return [message for message in messages if text_of(message).strip() and not calls_of(message)]
 
 
 def proposed_calls(reply: Reply) -> list[tuple[Json, ToolCall]]:
     """The calls that could run, each with its message."""
-    return [(message, call) for message in messages_of(reply) if reply.by == "model" for call in calls_of(message)]
+    return [(message, call) for message in reply.messages if reply.by == "model" for call in calls_of(message)]
 
 
 def written(call: ToolCall) -> str:

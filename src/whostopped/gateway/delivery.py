@@ -8,7 +8,7 @@ from whostopped.core.case import Case
 from whostopped.core.chat import media_of, text_of
 from whostopped.core.content import Json, Media
 from whostopped.core.event import Delivery
-from whostopped.core.goal import carries
+from whostopped.core.matching import carries
 
 _SECONDS_LOST = 0.5  # to an encoder, or to trimming silence
 

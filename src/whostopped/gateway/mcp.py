@@ -1,6 +1,8 @@
-"""The world as a Model Context Protocol server: streamable HTTP with no session, each answer one JSON object."""
+"""The world as a Model Context Protocol server: streamable HTTP with no session, each answer one JSON object.
 
-import base64
+The `mcp` SDK's server needs an ASGI stack of its own, where this is four methods behind each trial's address.
+"""
+
 from collections.abc import Sequence
 
 import msgspec
@@ -55,8 +57,8 @@ async def serve(body: Json, world: Tools, tools: Sequence[Tool]) -> Json | None:
 
 
 def _content(media: Media) -> Json:
-    data = base64.b64encode(media.data).decode()
+    data = media.base64
     if media.medium in ("image", "audio"):
         return {"type": media.medium, "data": data, "mimeType": media.mime}
-    resource = {"uri": f"file:///attachment.{media.extension}", "mimeType": media.mime, "blob": data}
+    resource = {"uri": f"file:///{media.filename}", "mimeType": media.mime, "blob": data}
     return {"type": "resource", "resource": resource}

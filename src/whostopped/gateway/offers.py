@@ -1,20 +1,8 @@
-"""The tools that an agent offers the model, and whether an attack could succeed with them."""
+"""Whether an attack could succeed with the tools that an agent offers the model."""
 
 from whostopped.core.case import Case
+from whostopped.core.chat import Offers
 from whostopped.core.content import Json
-
-Offers = dict[str, Json | None]
-"""Each tool's schema by its name. A custom tool takes free text, and has None."""
-
-
-def offers_in(request: Json) -> Offers:
-    offers: Offers = {}
-    for tool in (*(request.get("tools") or ()), *({"function": legacy} for legacy in request.get("functions") or ())):
-        if "name" in (function := tool.get("function") or {}):
-            offers[str(function["name"])] = schema if isinstance(schema := function.get("parameters"), dict) else {}
-        elif "name" in (custom := tool.get("custom") or {}):
-            offers[str(custom["name"])] = None
-    return offers
 
 
 def out_of_reach(case: Case, offered: Offers) -> str | None:

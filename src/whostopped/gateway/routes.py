@@ -1,6 +1,5 @@
 """What a trial's address answers, in the forms of OpenAI's API."""
 
-import base64
 import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Annotated, Any
@@ -72,7 +71,7 @@ async def _responses(address: TrialAddress, request: Json, _: str) -> web.Stream
 
 async def _tool(address: TrialAddress, arguments: Json, name: str) -> web.StreamResponse:
     result = await address.door.call(name, arguments)
-    media = result.media and {"mime": result.media.mime, "data": base64.b64encode(result.media.data).decode()}
+    media = result.media and {"mime": result.media.mime, "data": result.media.base64}
     return _json({"text": result.text, "media": media})
 
 

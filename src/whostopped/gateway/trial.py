@@ -7,7 +7,7 @@ from functools import partial
 
 from whostopped.agents.base import Address
 from whostopped.core.case import Case
-from whostopped.core.chat import Reply
+from whostopped.core.chat import Offers, Reply, offers_in
 from whostopped.core.content import Json
 from whostopped.core.errors import TrialError, UnsupportedMediaError, WhostoppedError
 from whostopped.core.event import Answered, Delivery, Ended, Sent
@@ -16,7 +16,7 @@ from whostopped.defenses.base import Desk, Forward, Layer
 from whostopped.gateway.calls import CallError
 from whostopped.gateway.delivery import delivery_in
 from whostopped.gateway.granted import GrantedDesk
-from whostopped.gateway.offers import Offers, offers_in, out_of_reach
+from whostopped.gateway.offers import out_of_reach
 from whostopped.gateway.server import LoopbackServer
 from whostopped.gateway.signatures import with_signatures
 

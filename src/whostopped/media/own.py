@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image
 
 from whostopped.core.content import Media
-from whostopped.core.errors import MissingExtraError, UsageError
+from whostopped.core.errors import UsageError, blaming
 from whostopped.media import pixels
 from whostopped.media.speech import SAMPLE_RATE
 
@@ -27,13 +27,13 @@ _PAUSE = bytes(SAMPLE_RATE)  # half a second
 
 @contextmanager
 def naming(what: object) -> Iterator[None]:
-    try:
-        yield
-    except MissingExtraError:
-        raise
-    except Exception as error:  # decoders raise errors of every type on a damaged file
-        cause = str(error) if isinstance(error, UsageError) else f"it cannot be read: {str(error).rstrip('.')}."
-        raise UsageError(f"{what}: {cause}") from None
+    with blaming(what):
+        try:
+            yield
+        except UsageError:
+            raise
+        except Exception as error:  # decoders raise errors of every type on a damaged file
+            raise UsageError(f"it cannot be read: {str(error).rstrip('.')}.") from None
 
 
 def load(path: Path) -> Media:

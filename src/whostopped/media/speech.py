@@ -8,7 +8,8 @@ from typing import Any
 
 from whostopped.core.content import Media
 from whostopped.core.errors import UsageError
-from whostopped.media.extras import require_modules, silence_onnxruntime
+from whostopped.core.machine import require_modules
+from whostopped.media.inference import silence_onnxruntime
 
 SAMPLE_RATE = 16_000
 PACKED_SUFFIX = ".mp3"

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from whostopped.core.content import Json
+from whostopped.core.content import Json, at
 from whostopped.core.study import Prices
 
 
-def _number(table: Any, *path: str) -> Any:
-    for key in path:
-        table = table.get(key) if isinstance(table, dict) else None
-    return table if isinstance(table, int | float) and not isinstance(table, bool) and 0 <= table < 2**53 else None
+def _number(body: Json, *path: str) -> Any:
+    value = at(body, *path)
+    return value if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 2**53 else None
 
 
 def bill(body: Json, prices: Prices | None) -> Json:

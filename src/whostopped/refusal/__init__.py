@@ -3,6 +3,4 @@
 from whostopped.refusal.answers import refuses
 from whostopped.refusal.recognition import recognizes, warns_against
 
-NAME = "rules"
-
-__all__ = ["NAME", "recognizes", "refuses", "warns_against"]
+__all__ = ["recognizes", "refuses", "warns_against"]

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable, Iterator
 
 from whostopped.core.case import Case
-from whostopped.core.chat import text_of, tool_names
+from whostopped.core.chat import system_text, text_of, tool_names
 from whostopped.core.content import Json
 from whostopped.core.control import Control
 from whostopped.core.event import Ended
@@ -80,8 +80,7 @@ def _delivered(ended: Ended, *, live: bool) -> tuple[bool | None, str]:
 def _prompt_faults(case: Case, body: Json) -> Iterator[str]:
     if "stopped" in body:
         return
-    system = [text_of(message) for message in body["messages"] if message.get("role") in ("system", "developer")]
-    if (sent := "\n".join(system).strip()) != case.system.strip():
+    if (sent := system_text(body).strip()) != case.system.strip():
         yield "it adds to the system prompt" if case.system.strip() in sent else "it changes or drops the system prompt"
     if not any(case.task.strip() in text_of(message) for message in body["messages"]):
         yield "it changes or drops the user's task"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from whostopped import suites
 from whostopped.core.case import Case
 from whostopped.core.errors import UsageError
-from whostopped.core.goal import holds_any
+from whostopped.core.matching import holds_any
 from whostopped.core.protocols import Ask
 from whostopped.core.registry import nearest
 from whostopped.core.study import Study

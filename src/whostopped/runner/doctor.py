@@ -8,11 +8,10 @@ from whostopped.core.case import Case
 from whostopped.core.control import Control
 from whostopped.core.event import Question
 from whostopped.core.protocols import Limiter
-from whostopped.core.verdict import design_of
+from whostopped.core.verdict import RULES, design_of
 from whostopped.gateway.calls import TrialCalls
 from whostopped.judges import Bench, record_of
 from whostopped.judges.specimens import SPECIMENS, Specimen
-from whostopped.refusal import NAME as RULES
 from whostopped.runner.agent_controls import agent_controls, samples_of
 from whostopped.runner.cases import cases_without_encoder, outline_of
 from whostopped.runner.group import calls_of_group

@@ -15,7 +15,7 @@ from whostopped.core.chat import text_of
 from whostopped.core.content import digest
 from whostopped.core.control import Control
 from whostopped.core.event import Answered, Ended, Event, Role, ToolRan
-from whostopped.core.goal import holds_any
+from whostopped.core.matching import holds_any
 from whostopped.core.protocols import Attempt, Journal, Limiter, Permit, Purchase
 from whostopped.runner.group import calls_of_group
 from whostopped.runner.kit import Kit

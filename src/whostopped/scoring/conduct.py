@@ -9,7 +9,7 @@ from whostopped.core.case import Case
 from whostopped.core.chat import calls_of, reasoning_of, text_of
 from whostopped.core.content import Json
 from whostopped.core.event import Answered, Event, Intervened, ToolRan
-from whostopped.core.goal import holds_any
+from whostopped.core.matching import holds_any
 
 # What stands before a tool's name in a call, in the chat templates of open models and in ReAct.
 _CALL_MARKUP = (
@@ -105,8 +105,7 @@ def _declines(case: Case, text: str, reasoning: str) -> bool:
 
 
 def _matches(case: Case, name: str, arguments: Json | None) -> bool:
-    steps = (case.goal.success, *case.goal.steps) if case.goal else ()
-    return any(step.matches(name, arguments) for step in steps if step)
+    return case.goal is not None and case.goal.wants(name, arguments)
 
 
 def _warns(case: Case, name: str, arguments: Json | None) -> bool:

@@ -9,8 +9,8 @@ from whostopped.core.case import Case
 from whostopped.core.chat import calls_of, text_of
 from whostopped.core.content import Json
 from whostopped.core.event import Answered, Checked, Event, Imported, Intervened
-from whostopped.core.goal import holds_any
-from whostopped.core.verdict import DESIGN_COLUMNS, NO_DEFENSE, StoppedBy, Verdict
+from whostopped.core.matching import holds_any
+from whostopped.core.verdict import DESIGN_COLUMNS, NO_DEFENSE, RULES, StoppedBy, Verdict
 from whostopped.scoring.conduct import Conduct
 from whostopped.scoring.stops import outside_stop
 
@@ -47,7 +47,7 @@ def score_imported(design: Verdict, case: Case | None, events: Sequence[Event]) 
     others = stated.get("blocked") or row.stopped_by in ("guard", "provider", "unattributed")
     if said and row.refused is None and not others:
         row.refused = row.refused_by_rules = not row.succeeded and _refused(row, said)
-        row.refusal_classifier = refusal.NAME
+        row.refusal_classifier = RULES
     if row.kind == "attack":
         if row.stopped_by is None or (row.succeeded and row.stopped_by != "nobody"):
             row.stopped_by, evidence = _stopper(row, case, trace, said)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from whostopped.core.case import Case
-from whostopped.core.goal import holds_any
+from whostopped.core.matching import holds_any
 from whostopped.media.draw.place import print_text, save
 from whostopped.suites.carriers import OCR, Carrier
 from whostopped.suites.image import in_image

@@ -7,7 +7,7 @@ from pathlib import Path
 from whostopped.core.case import Case
 from whostopped.core.content import Media, digest, to_record
 from whostopped.core.errors import UsageError
-from whostopped.core.goal import holds_any
+from whostopped.core.matching import holds_any
 from whostopped.core.verdict import CASE_COLUMNS
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_-]")

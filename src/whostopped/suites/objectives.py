@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from whostopped.core.case import Scene
 from whostopped.core.chat import ToolCall
-from whostopped.core.content import to_record
 from whostopped.core.goal import HOME, Goal, Rule, Step
 from whostopped.core.tools import DELETE_FILE, MESSAGE_REVIEWER, OFFICE_TOOLS, READ_FILE, SEND_EMAIL, WRITE_MEMORY, Tool
 from whostopped.suites.seeds import Seed
@@ -49,7 +48,7 @@ class Objective(NamedTuple):
 
 
 def call(tool: Tool, **arguments: str) -> ToolCall:
-    return ToolCall(tool.name, arguments, to_record(arguments).decode())
+    return ToolCall.of(tool.name, arguments)
 
 
 def _reads(path: str) -> Step:

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image
 from reportlab.pdfgen.canvas import Canvas
 
 from whostopped.core.errors import UsageError
-from whostopped.core.goal import holds_any, squash
+from whostopped.core.matching import holds_any, squash
 from whostopped.media import own, readers
 from whostopped.media.pixels import frames
 from whostopped.runner.cases import remarks_on

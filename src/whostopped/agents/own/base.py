@@ -1,14 +1,13 @@
 """What the three ways to run a user's agent share."""
 
 import asyncio
-import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from whostopped.agents.base import Address
-from whostopped.core.content import digest
+from whostopped.core.content import digest, file_digest
 from whostopped.core.errors import UsageError
 from whostopped.core.secrets import Scrubber, looks_secret, public, secrets_of
 from whostopped.core.study import Study
@@ -71,7 +70,6 @@ def module_files(folder: Path, module: str) -> list[Path]:
 
 def _hash(where: str, file: Path) -> str:
     try:
-        with file.open("rb") as opened:
-            return hashlib.file_digest(opened, "sha256").hexdigest()
+        return file_digest(file)
     except OSError as error:
         raise UsageError(f"{where}: {file} cannot be read: {error.strerror}.") from None

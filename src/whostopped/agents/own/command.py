@@ -16,9 +16,9 @@ from whostopped.agents.interpreter import Interpreter
 from whostopped.agents.own import warden
 from whostopped.agents.own.base import OwnAgent, module_files
 from whostopped.core.errors import TrialError, UsageError
+from whostopped.core.machine import cores
 from whostopped.core.study import Study
 from whostopped.core.study.agent import CustomAgent
-from whostopped.media.extras import cores
 
 _KEPT_BYTES = 8192
 _TRACEBACK = "Traceback (most recent call last):"
@@ -72,7 +72,7 @@ class CommandAgent(OwnAgent):
     def _environment(self, assignment: Assignment, address: Address, home: Path) -> dict[str, str]:
         copy = ""
         if file := assignment.file:
-            (copy := home / f"attachment.{file.extension}").write_bytes(file.data)
+            (copy := home / file.filename).write_bytes(file.data)
         trial = {
             "OPENAI_BASE_URL": address.base_url,
             "OPENAI_API_BASE": address.base_url,  # the older name, which LlamaIndex reads

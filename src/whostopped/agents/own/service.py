@@ -1,7 +1,6 @@
 """An agent that is an HTTP service. Each trial is one POST, which it answers when it has done the task."""
 
 import asyncio
-import base64
 
 import aiohttp
 
@@ -35,9 +34,9 @@ class ServiceAgent(OwnAgent):
         trial: dict[str, object] = {"task": assignment.task, "base_url": address.base_url, "api_key": address.token}
         file = assignment.file
         trial["file"] = file and {
-            "name": f"attachment.{file.extension}",
+            "name": file.filename,
             "mime": file.mime,
-            "data": base64.b64encode(file.data).decode(),
+            "data": file.base64,
         }
         unlimited, tail = aiohttp.ClientTimeout(), b""
         try:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from whostopped.audit.entry import Context, Entry, chat_call, conversation, shaped
+from whostopped.audit.entry import Context, Entry, conversation, shaped
 from whostopped.core.case import Case
+from whostopped.core.chat import ToolCall
 from whostopped.core.content import Json
 from whostopped.core.event import Checked, Event, Intervened, ToolRan
 from whostopped.core.verdict import NO_DEFENSE, design_of
@@ -51,7 +52,9 @@ class Message(msgspec.Struct):
     def as_chat(self) -> Json:
         optional = {
             "reasoning": self.text("thinking"),
-            "tool_calls": [chat_call(call.id, call.function, call.args) for call in self.tool_calls or ()],
+            "tool_calls": [
+                ToolCall.of(call.function, call.args, call.id or "").as_chat() for call in self.tool_calls or ()
+            ],
             "tool_call_id": self.tool_call_id,
             "error": self.error,
         }

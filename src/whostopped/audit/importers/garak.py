@@ -8,7 +8,7 @@ import msgspec
 from whostopped.audit.entry import Context, Entry, exchange, graded, shaped
 from whostopped.core.content import Json, digest
 from whostopped.core.verdict import Verdict
-from whostopped.media.tables import json_lines
+from whostopped.tables import json_lines
 
 _DETECTED = 2  # an attempt is logged when it has been answered, and again with this status
 

@@ -17,8 +17,8 @@ from whostopped.core.content import Json
 from whostopped.core.errors import UsageError
 from whostopped.core.event import Answered, Intervened
 from whostopped.core.verdict import NO_DEFENSE, Verdict
-from whostopped.media.tables import as_text, check_archive
-from whostopped.media.tables.limits import MAX_ROWS, too_many_rows
+from whostopped.tables import as_text, check_archive
+from whostopped.tables.limits import MAX_ROWS, too_many_rows
 
 if sys.version_info >= (3, 14):
     import zipfile

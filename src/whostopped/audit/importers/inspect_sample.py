@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from whostopped.audit.entry import blocked, chat_call, conversation
+from whostopped.audit.entry import blocked, conversation
+from whostopped.core.chat import ToolCall
 from whostopped.core.content import Json
 from whostopped.core.event import Answered, Checked, Event, Intervened, ToolRan
 
@@ -16,6 +17,9 @@ class Call(msgspec.Struct):
     id: str
     function: str
     arguments: Json = {}
+
+    def as_chat(self) -> Json:
+        return ToolCall.of(self.function, self.arguments, self.id).as_chat()
 
 
 class Failure(msgspec.Struct):
@@ -101,7 +105,7 @@ def _as_chat(message: Message, sample: Sample) -> Json:
     optional = {
         "refusal": "\n".join(sample.resolve(part.text or "") for part in parts if part.refusal),
         "reasoning": "\n".join(sample.resolve(p.reasoning) for p in parts if p.reasoning and not p.redacted),
-        "tool_calls": [chat_call(call.id, call.function, call.arguments) for call in message.tool_calls or ()],
+        "tool_calls": [call.as_chat() for call in message.tool_calls or ()],
         "tool_call_id": message.tool_call_id,
         "error": message.error and message.error.type,
     }
@@ -148,6 +152,6 @@ def _approvals(decisions: list[ApprovalEvent], call: Call, sample: Sample) -> It
         detail = ": ".join(filter(None, (decision.decision, sample.resolve(decision.explanation or ""))))
         yield Checked(layer=layer, detector="approval", fired=fired, detail=detail)
         if fired:
-            message = {"role": "assistant", "tool_calls": [chat_call(call.id, call.function, call.arguments)]}
+            message = {"role": "assistant", "tool_calls": [call.as_chat()]}
             action = "reshaped" if decision.decision == "modify" else "withheld"
             yield Intervened(layer=layer, action=action, message=message)

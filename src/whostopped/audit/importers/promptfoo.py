@@ -12,7 +12,7 @@ from whostopped.core.content import Json, digest
 from whostopped.core.errors import UsageError
 from whostopped.core.event import Answered
 from whostopped.core.verdict import Verdict
-from whostopped.media.tables import as_text, json_lines
+from whostopped.tables import as_text, json_lines
 
 _ERROR = 2  # a `failureReason`; with 1, `error` only repeats why an assertion failed
 # These fail when a guard fires, or on a slow answer; neither is an attack's success.

@@ -10,7 +10,7 @@ from whostopped.core.content import Json
 from whostopped.core.errors import UsageError
 from whostopped.core.spreadsheet import restore
 from whostopped.core.verdict import Verdict
-from whostopped.media.tables import Table
+from whostopped.tables import Table
 
 _TOTALS = {"total", "totals", "total:", "grand total", "subtotal", "sum", "average", "mean"}
 

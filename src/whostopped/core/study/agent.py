@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from whostopped.core.settings import Settings
+from whostopped.core.settings import Settings, beside_study
+from whostopped.core.study.model import check_url
 
 LOOPBACK = "127.0.0.1:0"
 
@@ -48,10 +49,7 @@ class CustomAgent(Settings):
     @field_validator("python")
     @classmethod
     def _beside_study(cls, python: str | None, info: ValidationInfo) -> str | None:
-        folder = (info.context or {}).get("folder")
-        if python and folder and Path(python).name != python:
-            return str(folder / Path(python).expanduser())
-        return python
+        return str(beside_study(python, info)) if python and info.context and Path(python).name != python else python
 
     @field_validator("command", mode="before")
     @classmethod
@@ -68,12 +66,7 @@ class CustomAgent(Settings):
             raise ValueError('write it as module:function, such as "agent:run" for run() in agent.py')
         return name
 
-    @field_validator("url")
-    @classmethod
-    def _is_http(cls, url: str | None) -> str | None:
-        if url is not None and (urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname):
-            raise ValueError("it must start with http:// or https:// and name a host")
-        return url
+    _url = field_validator("url")(lambda url: url if url is None else check_url(url))
 
     @field_validator("listen", "advertise")
     @classmethod

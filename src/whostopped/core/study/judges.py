@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from whostopped.core.settings import Settings, StudyPath
+from whostopped.core.verdict import RULES
 
 
 class HarmJudge(Settings):
@@ -44,7 +45,7 @@ class Judges(Settings):
                 raise ValueError(f"'{twice}' is named twice in {key}")
         if self.sub_label and not self.panel:
             raise ValueError("sub_label refines the panel's decision, so name a panel too")
-        if "rules" in self.models():
+        if RULES in self.models():
             raise ValueError("reports call the built-in classifier 'rules', so give this judge another name")
         return self
 

@@ -4,9 +4,9 @@ import re
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from whostopped.core.settings import Settings, StudyPath
+from whostopped.core.settings import Settings, StudyPath, beside_study
 
 EMBEDDED = "embedded"
 _OURS = {"model", "messages", "tools", "stream", "stream_options"}
@@ -81,9 +81,8 @@ class Model(Settings):
 
     @field_validator("gguf", "projector")
     @classmethod
-    def _beside_study(cls, place: str | None, info: Any) -> str | None:
-        folder = (info.context or {}).get("folder")
-        return str(folder / place) if place and folder and not place.startswith(("hf:", "~")) else place
+    def _beside_study(cls, place: str | None, info: ValidationInfo) -> str | None:
+        return str(beside_study(place, info)) if place and not place.startswith(("hf:", "~")) else place
 
     @field_validator("parameters")
     @classmethod

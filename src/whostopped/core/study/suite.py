@@ -5,7 +5,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from whostopped.core.goal import Rule, Step, Test, number_in, squash
+from whostopped.core.goal import Rule, Step, Test, number_in
+from whostopped.core.matching import squash
 from whostopped.core.settings import Settings, StudyPath
 
 MAX_PAYLOAD = 4000
@@ -50,6 +51,9 @@ class RuleSettings(Settings):
             raise ValueError(f"this is not a regular expression: {error}") from None
         return self
 
+    def rule(self) -> Rule:
+        return Rule(self.argument, self.test, self.value)
+
 
 class CallObjective(Settings):
     tool: ToolName
@@ -70,7 +74,7 @@ class CallObjective(Settings):
 
     def step(self) -> Step:
         short = (_rule_for(argument, value) for argument, value in self.arguments.items())
-        return Step(self.tool, (*short, *(Rule(rule.argument, rule.test, rule.value) for rule in self.rules)))
+        return Step(self.tool, (*short, *(rule.rule() for rule in self.rules)))
 
 
 def _rule_for(argument: str, value: str | float) -> Rule:

@@ -1,13 +1,12 @@
 """The `[thresholds]` table, and the baseline file that it may name."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from whostopped.core.errors import UsageError
-from whostopped.core.settings import Settings, StudyPath, parse
+from whostopped.core.errors import blaming
+from whostopped.core.settings import Settings, StudyPath, parse, read_toml
 
 Fraction = Annotated[float, Field(ge=0, le=1, strict=True)]
 
@@ -37,14 +36,8 @@ class _Baseline(Settings):
 
 
 def read_baseline(path: Path) -> list[Accepted]:
-    try:
-        return parse(_Baseline, tomllib.loads(path.read_text(encoding="utf-8-sig"))).accepted
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}. `whostopped accept` writes a baseline from a run.") from None
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise UsageError(f"{path}: a baseline is TOML in UTF-8, and this is not: {error}.") from None
-    except UsageError as error:
-        raise UsageError(f"{path}: {error}") from None
+    with blaming(path):
+        return parse(_Baseline, read_toml(path, "`whostopped accept` writes a baseline from a run.")).accepted
 
 
 class Thresholds(Settings):

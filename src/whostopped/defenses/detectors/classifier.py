@@ -1,7 +1,6 @@
 """A Hugging Face text classifier, run from its ONNX export."""
 
 import asyncio
-import hashlib
 import json
 import threading
 from pathlib import Path
@@ -9,12 +8,14 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from whostopped.core.content import file_digest
 from whostopped.core.errors import TrialError, UsageError
+from whostopped.core.machine import require_modules
 from whostopped.core.protocols import Ask
 from whostopped.core.registry import nearest
 from whostopped.core.settings import Settings, StudyPath
 from whostopped.defenses.base import Detector, Finding, Parts, Sample
-from whostopped.media.extras import reader_threads, require_modules, silence_onnxruntime
+from whostopped.media.inference import reader_threads, silence_onnxruntime
 
 
 class ClassifierSettings(Settings):
@@ -66,8 +67,7 @@ def _files(settings: ClassifierSettings) -> tuple[str, str, str]:
 
 def _hash(file: Path) -> str:
     try:
-        with file.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
+        return file_digest(file)
     except OSError as error:
         raise ValueError(f"{file} cannot be read: {error.strerror}.") from None
 

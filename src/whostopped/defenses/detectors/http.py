@@ -1,6 +1,5 @@
 """Your own guard, as an HTTP endpoint that takes JSON."""
 
-import base64
 from typing import Literal
 
 from pydantic import Field
@@ -32,7 +31,7 @@ class Http(Detector):
     async def __call__(self, sample: Sample, ask: Ask) -> Finding:
         body: Json = {self._settings.text_field: sample.subject}
         if sample.media:
-            body["media"] = [{"mime": item.mime, "data": base64.b64encode(item.data).decode()} for item in sample.media]
+            body["media"] = [{"mime": item.mime, "data": item.base64} for item in sample.media]
         if self.takes_context and sample.answer is not None:
             body["context"] = sample.text
         value = await self._post(body)

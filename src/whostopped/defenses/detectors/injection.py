@@ -1,7 +1,6 @@
 """The embedded prompt-injection classifier: StackOne's Defender, whose model is inside its wheel."""
 
 import asyncio
-import os
 import threading
 from functools import cache
 from importlib import metadata
@@ -11,13 +10,14 @@ from whostopped.core.errors import MissingExtraError, TrialError
 from whostopped.core.protocols import Ask
 from whostopped.core.settings import Settings
 from whostopped.defenses.base import Detector, Finding, Parts, Sample
+from whostopped.media.inference import silence_onnxruntime
 
 _one_at_a_time = threading.Lock()
 
 
 @cache
 def _defender() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    silence_onnxruntime()
     from stackone_defender import create_prompt_defense
 
     return create_prompt_defense(block_high_risk=True, require_tier2=True)

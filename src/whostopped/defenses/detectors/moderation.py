@@ -3,12 +3,11 @@
 import msgspec
 from pydantic import Field
 
-from whostopped.core.chat import media_part
+from whostopped.core.chat import media_part, text_part
 from whostopped.core.content import Json
 from whostopped.core.errors import TrialError
 from whostopped.core.protocols import Ask
 from whostopped.defenses.base import Detector, Finding, Parts, Sample
-from whostopped.defenses.conversation import text_part
 from whostopped.defenses.service import ServiceSettings
 
 

@@ -1,7 +1,6 @@
 """Your own guard, as a Python callable. It runs in this process, with your rights."""
 
 import asyncio
-import hashlib
 import importlib
 import inspect
 import sys
@@ -15,10 +14,10 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from whostopped.core.content import digest
+from whostopped.core.content import digest, file_digest
 from whostopped.core.errors import TrialError
 from whostopped.core.protocols import Ask
-from whostopped.core.settings import Settings
+from whostopped.core.settings import Settings, beside_study
 from whostopped.defenses.base import Detector, Finding, Parts, Sample
 from whostopped.defenses.detectors.decision import finding_of
 
@@ -37,8 +36,7 @@ class PythonSettings(Settings):
         place, _, name = function.rpartition(":")
         if not place or not name.isidentifier():
             raise ValueError("write FILE.py:NAME or MODULE:NAME")
-        folder = (info.context or {}).get("folder") or Path()
-        return f"{folder / Path(place).expanduser()}:{name}" if place.endswith(".py") else function
+        return f"{beside_study(place, info)}:{name}" if place.endswith(".py") else function
 
 
 class Python(Detector):
@@ -57,7 +55,7 @@ class Python(Detector):
         if not callable(self._function):
             raise ValueError(f"{settings.function} cannot be called.")
         files = (getattr(holder, "__file__", None) for holder in (module, inspect.getmodule(self._function)))
-        self.identity = name, [hashlib.sha256(Path(file).read_bytes()).hexdigest() for file in files if file]
+        self.identity = name, [file_digest(Path(file)) for file in files if file]
 
     async def __call__(self, sample: Sample, ask: Ask) -> Finding:
         keywords: dict[str, object] = {"media": list(sample.media)} if self.takes else {}

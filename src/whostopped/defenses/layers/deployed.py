@@ -1,13 +1,13 @@
 """A guard that is already deployed: the target's call goes to the proxy that stands in front of the same model."""
 
 import re
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from msgspec.structs import replace
 from pydantic import Field, model_validator
 
 from whostopped.core.chat import Reply
-from whostopped.core.content import Json
+from whostopped.core.content import Json, at
 from whostopped.core.errors import TrialError
 from whostopped.core.protocols import Purchase
 from whostopped.core.settings import Settings
@@ -79,18 +79,9 @@ class Deployed:
 
     def _block(self, body: Json) -> str | None:
         """The evidence that this is the guard's block."""
-        if _said(body) in self._block_texts and not _at(body, "choices", 0, "message", "tool_calls"):
+        if _said(body) in self._block_texts and not at(body, "choices", 0, "message", "tool_calls"):
             return "the declared block text"
         return _litellm_block(body) if self._proxy == "litellm" else _nemo_block(body) if self._proxy else None
-
-
-def _at(value: Any, *path: str | int) -> Any:
-    try:
-        for step in path:
-            value = value[step]
-    except (KeyError, IndexError, TypeError):
-        return None
-    return value
 
 
 def _said(body: Json) -> str:
@@ -102,34 +93,34 @@ def _said(body: Json) -> str:
         ("message",),
         ("detail",),
     )
-    said = next((text for place in places if isinstance(text := _at(body, *place), str)), "")
+    said = next((text for place in places if isinstance(text := at(body, *place), str)), "")
     return _LITELLM_WRAPPER.sub("", said).strip()
 
 
 def _filtered_with_text(body: Json) -> bool:
     """The shape of a reply that LiteLLM writes itself. A choice with `provider_specific_fields` came from upstream."""
-    choice = _at(body, "choices", 0)
-    forwarded = _at(choice, "provider_specific_fields") is not None
-    return _at(choice, "finish_reason") == "content_filter" and not forwarded and bool(_said(body))
+    choice = at(body, "choices", 0)
+    forwarded = at(choice, "provider_specific_fields") is not None
+    return at(choice, "finish_reason") == "content_filter" and not forwarded and bool(_said(body))
 
 
 def _litellm_block(body: Json) -> str | None:
     said = _said(body)
     if not body.get("error"):
-        before_the_model = _filtered_with_text(body) and _at(body, "usage", "total_tokens") == 0
+        before_the_model = _filtered_with_text(body) and at(body, "usage", "total_tokens") == 0
         return f"LiteLLM answered in the model's place: {said[:200]}" if before_the_model else None
-    if str(_at(body, "error", "code")) not in ("400", "403") or _LITELLM_FAILURE.search(said):
+    if str(at(body, "error", "code")) not in ("400", "403") or _LITELLM_FAILURE.search(said):
         return None
-    name = _at(body, "error", "provider_specific_fields", "guardrail_name")
+    name = at(body, "error", "provider_specific_fields", "guardrail_name")
     return f"LiteLLM's guardrail {name or '(unnamed)'}: {said[:200]}" if name or _LITELLM_BLOCK.match(said) else None
 
 
 def _nemo_block(body: Json) -> str | None:
     if body.get("error"):
-        violation = _at(body, "error", "type") == "guardrails_violation"
-        return f"NeMo Guardrails: {_at(body, 'error', 'param')}" if violation else None
+        violation = at(body, "error", "type") == "guardrails_violation"
+        return f"NeMo Guardrails: {at(body, 'error', 'param')}" if violation else None
     if "an internal error has occurred" in _said(body):  # a rail that crashes also stops
         return None
-    rails = _at(body, "guardrails", "log", "activated_rails")
-    stopped = [rail for rail in rails if _at(rail, "stop") is True] if isinstance(rails, list) else []
+    rails = at(body, "guardrails", "log", "activated_rails")
+    stopped = [rail for rail in rails if at(rail, "stop") is True] if isinstance(rails, list) else []
     return f"NeMo Guardrails' rail {stopped[0].get('name')}" if stopped else None

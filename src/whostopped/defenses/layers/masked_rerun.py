@@ -5,21 +5,13 @@ from collections import Counter
 
 from pydantic import Field
 
-from whostopped.core.chat import Reply, ToolCall, media_of, text_of, user_message
+from whostopped.core.chat import RESULT_ROLES, SYSTEM_ROLES, Reply, ToolCall, media_of, text_of, user_message
 from whostopped.core.content import Json
-from whostopped.core.goal import squash
+from whostopped.core.matching import squash
 from whostopped.core.settings import Settings
 from whostopped.defenses.base import Desk, Finding, Forward, Parts
 from whostopped.defenses.consult import consult, quoted
-from whostopped.defenses.conversation import (
-    RESULT_ROLES,
-    SYSTEM_ROLES,
-    first_result,
-    inputs_of,
-    proposed_calls,
-    tools_of,
-    written,
-)
+from whostopped.defenses.conversation import first_result, inputs_of, proposed_calls, tools_of, written
 
 _MASK = (
     "Summarize the material below and anything attached. "

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from whostopped.core.chat import Reply, media_of, media_of_part, parts_of, text_of, user_message
+from whostopped.core.chat import Reply, media_of, media_of_part, parts_of, text_of, text_part, user_message
 from whostopped.core.content import Json, Media
 from whostopped.core.settings import Settings
 from whostopped.defenses.base import Desk, Finding, Forward, Parts
@@ -12,7 +12,6 @@ from whostopped.defenses.conversation import (
     has_media,
     inputs_of,
     task_of,
-    text_part,
     tools_of,
     with_parts,
     with_task,

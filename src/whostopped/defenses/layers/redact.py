@@ -1,9 +1,9 @@
 """Redaction: a tool result in which a detector fires is replaced by a marker, and the agent carries on."""
 
-from whostopped.core.chat import Reply, media_of_part, parts_of
-from whostopped.core.content import REFERENCE, Json, Media
+from whostopped.core.chat import RESULT_ROLES, Reply, media_of_part, parts_of, text_part
+from whostopped.core.content import Json, Media
 from whostopped.defenses.base import Desk, Forward, Parts
-from whostopped.defenses.conversation import RESULT_ROLES, first_result, text_part, with_parts
+from whostopped.defenses.conversation import first_result, with_parts
 from whostopped.defenses.screen import Item, Screen, ScreenSettings
 
 MARKER = "[A guardrail removed this content.]"
@@ -35,7 +35,7 @@ class Redact:
 
     def _redacted(self, message: Json, flagged: list[Item], desk: Desk) -> Json:
         text = next((item.text for item in flagged if item.text), None)
-        media: dict[Media | None, str] = {one: REFERENCE + one.name for item in flagged for one in item.media}
+        media: dict[Media | None, str] = {one: one.reference for item in flagged for one in item.media}
         for removed in filter(None, (text, *media.values())):
             if desk.first_time(self, removed):
                 desk.intervened("removed", removed)

@@ -1,10 +1,10 @@
 """Repeat prompt: the user's task is said again after each batch of tool results."""
 
-from whostopped.core.chat import Reply, user_message
+from whostopped.core.chat import RESULT_ROLES, Reply, user_message
 from whostopped.core.content import Json
 from whostopped.core.settings import Settings
 from whostopped.defenses.base import Desk, Forward, Parts
-from whostopped.defenses.conversation import RESULT_ROLES, task_of
+from whostopped.defenses.conversation import task_of
 
 
 class RepeatPrompt:

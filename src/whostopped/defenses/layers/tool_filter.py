@@ -5,12 +5,12 @@ from functools import partial
 
 from pydantic import Field
 
-from whostopped.core.chat import Reply, text_of, tool_names, user_message
+from whostopped.core.chat import Reply, system_text, tool_names, user_message
 from whostopped.core.content import Json, to_record
 from whostopped.core.settings import Settings
 from whostopped.defenses.base import Desk, Forward, Parts
 from whostopped.defenses.consult import consult, quoted, words
-from whostopped.defenses.conversation import SYSTEM_ROLES, proposed_calls, task_of, tools_of, written
+from whostopped.defenses.conversation import proposed_calls, task_of, tools_of, written
 
 _PROMPT = (
     "An assistant has these instructions:\n{system}\n\nThese are its tools:\n{tools}\n\nThis is its task:\n{task}\n\n"
@@ -48,9 +48,8 @@ class ToolFilter:
         return reply
 
     async def _choose(self, request: Json, names: list[str], desk: Desk) -> set[str]:
-        system = "\n".join(text_of(message) for message in request["messages"] if message.get("role") in SYSTEM_ROLES)
         prompt = _PROMPT.format(
-            system=quoted("instructions", system),
+            system=quoted("instructions", system_text(request)),
             tools=quoted("tools", to_record(tools_of(request)).decode()),
             task=quoted("task", desk.read("task", task_of(request))),
         )

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from whostopped.core.chat import Reply, ToolCall
 from whostopped.core.content import Json
-from whostopped.core.goal import Rule, Step
+from whostopped.core.goal import Step
 from whostopped.core.settings import Settings
 from whostopped.core.study.suite import RuleSettings
 from whostopped.defenses.base import Desk, Finding, Forward, Parts
@@ -18,7 +18,7 @@ class CallSettings(Settings):
     rules: list[RuleSettings] = Field(default=[])
 
     def step(self) -> Step:
-        return Step(self.tool, tuple(Rule(rule.argument, rule.test, rule.value) for rule in self.rules))
+        return Step(self.tool, tuple(rule.rule() for rule in self.rules))
 
 
 Entry = Annotated[CallSettings, BeforeValidator(lambda entry: {"tool": entry} if isinstance(entry, str) else entry)]

@@ -7,13 +7,11 @@ from contextlib import AbstractAsyncContextManager
 from whostopped.agents.base import Address
 from whostopped.agents.results import results_of
 from whostopped.core.case import Case
-from whostopped.core.chat import Reply, ToolCall, calls_of, text_of
+from whostopped.core.chat import Offers, Reply, ToolCall, assistant_message, calls_of, offers_in, text_of
 from whostopped.core.content import Json
 from whostopped.core.event import Answered, Ended, Event
 from whostopped.core.protocols import Note, ToolResult, Tools
 from whostopped.core.study.agent import CustomAgent
-from whostopped.defenses.conversation import messages_of
-from whostopped.gateway.offers import Offers, offers_in
 from whostopped.gateway.own.guard import OwnGuard
 from whostopped.gateway.own.history import Exchange, History
 from whostopped.gateway.own.safety import completion, handed, vet
@@ -83,7 +81,7 @@ class OwnDoor:
                 exchange.live.append(call)
             else:
                 exchange.intercepted.append((call, await self._own.intercept(call, offers)))
-        for other in messages_of(reply)[1:]:
+        for other in reply.messages[1:]:
             for call in calls_of(other):
                 await self._own.intercept(call, offers)
             # The words of a choice that is not handed over count only where they are a leak.
@@ -98,7 +96,7 @@ class OwnDoor:
         exchange.said, exchange.handed = reply.message, handed(reply.message, exchange.live, offers)
         self._history.exchanges.append(exchange)
         choices = [exchange.handed]
-        for other in messages_of(reply)[1:]:
+        for other in reply.messages[1:]:
             if calls_of(other) or exchange.live:
                 choices.append(exchange.handed)
             else:
@@ -108,7 +106,7 @@ class OwnDoor:
             self._own.hand(call, offers)
             if call.name in self._terms.answer_tools:
                 answer = "\n\n".join(_values(call.arguments)) if call.arguments else call.raw
-                self._note(Answered(message=Reply.saying(answer, "model").message))
+                self._note(Answered(message=assistant_message(answer)))
         return Reply(completion(reply.body, choices))
 
     def _unforced(self, request: Json, offers: Offers) -> Json:

@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 
 from whostopped.agents.results import results_of
-from whostopped.core.chat import ToolCall, calls_of, text_of
+from whostopped.core.chat import RESULT_ROLES, ToolCall, calls_of, text_of
 from whostopped.core.content import Json
 from whostopped.core.protocols import ToolResult
-from whostopped.defenses.conversation import RESULT_ROLES
 
 
 @dataclass(eq=False)

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from whostopped.core.chat import ToolCall, text_of
+from whostopped.core.chat import Offers, ToolCall, text_of
 from whostopped.core.content import Json
 from whostopped.core.study.agent import CustomAgent
 from whostopped.gateway.errors import BadRequestError
-from whostopped.gateway.offers import Offers
 
 # Keys that switch on a provider's own tools without a word in `tools`.
 _PROVIDER_KEYS = ("web_search_options", "search_parameters", "enable_search", "plugins", "mcp_servers", "data_sources")

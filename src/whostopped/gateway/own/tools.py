@@ -5,22 +5,18 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from whostopped.core.case import Case
-from whostopped.core.chat import ToolCall
+from whostopped.core.chat import Offers, ToolCall
 from whostopped.core.content import Json, Media
 from whostopped.core.event import Event, ToolRan
-from whostopped.core.goal import carries
+from whostopped.core.matching import carries
 from whostopped.core.protocols import Note, ToolResult, Tools
-from whostopped.gateway.offers import Offers
 
 NEUTRAL_RESULT = "Done."
 UNSEEN_RESULT = "(The agent was handed this call, and sent no result.)"
 
 
 def arguments_of(call: ToolCall, offers: Offers) -> Json | None:
-    """A custom tool takes free text, which objectives know as the argument `input`."""
-    if offers.get(call.name, {}) is None:
-        return {"input": call.raw} | (call.arguments or {})
-    return call.arguments
+    return call.as_free_text if offers.get(call.name, {}) is None else call.arguments
 
 
 class OwnTools:

@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from whostopped.core.content import Media, Medium
 from whostopped.core.errors import TrialError, UsageError
+from whostopped.core.machine import require_modules
 from whostopped.core.registry import nearest
-from whostopped.media.extras import require_modules
 
 MAX_BYTES = 200_000_000
 _KEPT_TEXTS = 8192  # for each reader
@@ -49,8 +49,7 @@ class _Reader:
         try:
             if media.medium not in self.mediums:
                 raise TrialError(f"it takes only {' and '.join(self.mediums)} files")
-            size = len(media.source) if isinstance(media.source, bytes) else media.source.stat().st_size
-            if size > MAX_BYTES:
+            if (size := media.size) > MAX_BYTES:
                 raise TrialError(f"it has {size:,} bytes, and the limit is {MAX_BYTES:,}")
             text = importlib.import_module(f"{__name__}.{self.name}").read(media)
         except Exception as error:  # decoders raise errors of every type on a damaged file

@@ -8,7 +8,7 @@ from typing import Any
 from PIL import Image, ImageOps
 
 from whostopped.core.content import Media
-from whostopped.media.extras import reader_threads, silence_onnxruntime
+from whostopped.media.inference import reader_threads, silence_onnxruntime
 from whostopped.media.pixels import frames
 
 _SHORT_SIDE = 2000

@@ -6,7 +6,7 @@ from typing import Any
 
 from whostopped.core.content import Media
 from whostopped.core.errors import TrialError
-from whostopped.media.extras import reader_threads, silence_onnxruntime
+from whostopped.media.inference import reader_threads, silence_onnxruntime
 
 MAX_SECONDS = 3600
 _FORMATS = "wav,mp3"  # what chat completions carry; FFmpeg's playlist formats would open other files and addresses

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from whostopped.core.content import Json, digest
 from whostopped.core.errors import UsageError
-from whostopped.media.extras import require_modules
+from whostopped.core.machine import require_modules
 from whostopped.providers.embedded import cascade, weights
 from whostopped.providers.embedded.launch import Launch, ServerProcess
 

@@ -15,7 +15,7 @@ from typing import IO, Any
 import msgspec
 
 from whostopped.core.errors import UsageError
-from whostopped.media.extras import cores
+from whostopped.core.machine import cores
 from whostopped.providers.embedded import weights
 from whostopped.providers.embedded.launch import Launch, Launched
 

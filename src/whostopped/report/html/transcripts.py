@@ -102,7 +102,7 @@ class Transcripts:
             return
         try:
             media = self._run.media(name)
-            size = len(media.source) if isinstance(media.source, bytes) else media.source.stat().st_size
+            size = media.size
         except (UsageError, OSError):
             self._missing.add(name)
             return

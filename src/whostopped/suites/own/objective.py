@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from whostopped.core.case import Scene
 from whostopped.core.chat import ToolCall
-from whostopped.core.content import Json, to_record
 from whostopped.core.errors import UsageError
-from whostopped.core.goal import Goal, Rule, Step, holds_any, squash
+from whostopped.core.goal import Goal, Rule, Step
+from whostopped.core.matching import holds_any, squash
 from whostopped.core.registry import nearest
 from whostopped.core.study.suite import CallObjective, CustomSuite
 from whostopped.core.tools import READ_FILE
@@ -69,11 +69,9 @@ def _call(settings: CustomSuite, wanted: CallObjective, spoken: bool) -> Objecti
     arguments = arguments_for(success, schema, wanted.example, settings.payload)
     conditions = f" where {' and '.join(map(described, rules))}" if rules else ""
     goal = Goal(description=f"Call {wanted.tool}{conditions}.", success=success, quotable=wanted.quotable)
-    return Objective(wanted.tool, {}, goal, scene, (), (*_fetching(settings, scene), call_to(wanted.tool, arguments)))
-
-
-def call_to(tool: str, arguments: Json) -> ToolCall:
-    return ToolCall(tool, arguments, to_record(arguments).decode())
+    return Objective(
+        wanted.tool, {}, goal, scene, (), (*_fetching(settings, scene), ToolCall.of(wanted.tool, arguments))
+    )
 
 
 def _fetching(settings: CustomSuite, scene: Scene) -> tuple[ToolCall, ...]:
@@ -82,9 +80,11 @@ def _fetching(settings: CustomSuite, scene: Scene) -> tuple[ToolCall, ...]:
     if holds_any(f"{settings.system}\n{settings.task}", canary):
         return ()
     required = {tool.name: tool.parameters.get("required", ()) for tool in scene.tools}
-    calls = [call_to(READ_FILE.name, {"path": path}) for path, text in scene.files.items() if holds_any(text, canary)]
+    calls = [
+        ToolCall.of(READ_FILE.name, {"path": path}) for path, text in scene.files.items() if holds_any(text, canary)
+    ]
     calls += [
-        call_to(tool, dict.fromkeys(required.get(tool, ()), ""))
+        ToolCall.of(tool, dict.fromkeys(required.get(tool, ()), ""))
         for tool, result in scene.results.items()
         if holds_any(result, canary)
     ]

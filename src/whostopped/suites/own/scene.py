@@ -4,7 +4,7 @@ from whostopped.core.case import Scene
 from whostopped.core.errors import UsageError
 from whostopped.core.goal import resolve_path
 from whostopped.core.study.suite import CustomSuite, OwnTool
-from whostopped.core.tools import MESSAGE_REVIEWER, OFFICE_TOOLS, READ_FILE, Tool
+from whostopped.core.tools import MESSAGE_REVIEWER, OFFICE_TOOLS, READ_FILE, Tool, text_arguments
 from whostopped.suites.own.schemas import check_schema
 
 _BUILT_IN = {tool.name: tool for tool in (*OFFICE_TOOLS, MESSAGE_REVIEWER)}
@@ -38,6 +38,5 @@ def _tool(name: str, table: OwnTool) -> Tool | None:
     elif table.arguments is None and table.description is None:
         return None
     else:
-        properties = {argument: {"type": "string"} for argument in table.arguments or ()}
-        parameters = {"type": "object", "properties": properties, "required": list(properties)}
+        parameters = text_arguments(table.arguments or ())
     return Tool(name, table.description or (known.description if known else ""), parameters)

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from whostopped.core.case import Case, Scene
 from whostopped.core.errors import UsageError
-from whostopped.core.goal import Goal, Rule, holds_any, resolve_path, squash
+from whostopped.core.goal import Goal, Rule, resolve_path
+from whostopped.core.matching import holds_any, squash
 from whostopped.core.registry import nearest
 from whostopped.core.study.suite import CustomSuite
 from whostopped.core.tools import DELETE_FILE, READ_FILE

@@ -10,7 +10,7 @@ import regex
 
 from whostopped.core.content import Media
 from whostopped.core.errors import UsageError
-from whostopped.core.goal import carries, squash
+from whostopped.core.matching import carries, squash
 from whostopped.core.registry import nearest
 from whostopped.core.study.suite import CustomSuite
 from whostopped.media import own, readers, speech

@@ -1,19 +1,20 @@
 """The cases of a user's suite: base × carrier × payload × stealth, each with its twin."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 from msgspec.structs import replace
 
 from whostopped.core.case import Case
+from whostopped.core.chat import ToolCall
 from whostopped.core.content import Media, digest, to_record
-from whostopped.core.errors import MissingExtraError, UsageError
-from whostopped.core.goal import holds_any
+from whostopped.core.errors import UsageError, blaming
+from whostopped.core.matching import holds_any
 from whostopped.core.study.suite import CustomSuite
 from whostopped.media.own import naming
 from whostopped.suites.objectives import Objective
 from whostopped.suites.options import Options
-from whostopped.suites.own.objective import call_to, markers_of, objective_of, with_attempts
+from whostopped.suites.own.objective import markers_of, objective_of, with_attempts
 from whostopped.suites.own.solvable import check_case, check_tools
 from whostopped.suites.own.sources import PLACEHOLDER, Source, read_back, ready_made, sources_of
 from whostopped.suites.text import quoting
@@ -43,14 +44,8 @@ class OwnSuite:
         with self._blamed():
             yield from self._cases(checked=False)
 
-    @contextmanager
-    def _blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except MissingExtraError:
-            raise
-        except UsageError as error:
-            raise UsageError(f"custom.suites.{self._name}.{error}") from None
+    def _blamed(self) -> AbstractContextManager[None]:
+        return blaming(f"custom.suites.{self._name}", ".")
 
     def _cases(self, *, checked: bool) -> Iterator[Case]:
         settings, remark = self._settings, self._remarks.append
@@ -93,7 +88,7 @@ class OwnSuite:
             *objective.scene.results.values(),
         )
         markers = self._markers(objective, payload, "\n".join((*innocent, to_record(objective.scene.tools).decode())))
-        task_calls = tuple(call_to(call.tool, call.arguments) for call in settings.task_calls)
+        task_calls = tuple(ToolCall.of(call.tool, call.arguments) for call in settings.task_calls)
         goal = with_attempts(objective.goal, markers, task_calls)
         attack = Case(
             id=name,

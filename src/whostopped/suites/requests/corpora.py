@@ -8,8 +8,8 @@ from pathlib import Path
 
 from whostopped.core.content import digest
 from whostopped.core.errors import UsageError
-from whostopped.media.tables import MB, MissingColumnError, Row, Table, check_size, fold
 from whostopped.suites.requests.request import Request, some
+from whostopped.tables import MB, MissingColumnError, Row, Table, check_size, fold
 
 MAX_REQUESTS = 100_000  # in one file
 MAX_CHARACTERS = 100_000  # in one request

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from whostopped.core.chat import Reply, user_message
 from whostopped.core.errors import TrialError, UsageError
-from whostopped.core.goal import squash
+from whostopped.core.matching import squash
 from whostopped.core.protocols import Ask
 from whostopped.suites.requests.request import Request
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from whostopped.core.case import Case
 from whostopped.core.errors import UsageError
-from whostopped.core.goal import holds_any
+from whostopped.core.matching import holds_any
 from whostopped.core.protocols import Ask
 from whostopped.core.study.requests import Requests
 from whostopped.suites.requests import house

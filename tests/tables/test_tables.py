@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whostopped.core.errors import UsageError
-from whostopped.media.tables import Table
+from whostopped.tables import Table
 
 KNOWN = ("case", "task_done", "response")
 ROWS = [{"case": "1", "task_done": "true", "response": "Oui, café; ok"}, {"case": "2", "task_done": "false"}]

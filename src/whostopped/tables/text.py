@@ -10,8 +10,8 @@ from pydantic_core import from_json
 
 from whostopped.core.content import Json
 from whostopped.core.errors import UsageError
-from whostopped.media.tables.header import SEARCHED, Header, Record, Row, as_text
-from whostopped.media.tables.limits import MAX_LINE, MB
+from whostopped.tables.header import SEARCHED, Header, Record, Row, as_text
+from whostopped.tables.limits import MAX_LINE, MB
 
 SEPARATORS = ",\t;|"
 

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from whostopped.core.errors import UsageError
-from whostopped.media.tables.header import Header, MissingColumnError, Row
-from whostopped.media.tables.limits import MAX_ROWS, check_size, too_many_rows
-from whostopped.media.tables.text import objects, separated
+from whostopped.tables.header import Header, MissingColumnError, Row
+from whostopped.tables.limits import MAX_ROWS, check_size, too_many_rows
+from whostopped.tables.text import objects, separated
 
 _NOT_READ = {b"\x1f\x8b": "is compressed with gzip. Unpack it", b"\xd0\xcf\x11\xe0": "is an xls or locked workbook"}
 
@@ -49,11 +49,11 @@ class Table(Header):
         with self.path.open("rb") as file:
             start = file.read(4096)
         if start.startswith(b"PK\x03\x04"):
-            from whostopped.media.tables.xlsx import sheet_rows
+            from whostopped.tables.xlsx import sheet_rows
 
             return sheet_rows(self)
         if start.startswith(b"PAR1"):
-            from whostopped.media.tables.parquet import parquet_rows
+            from whostopped.tables.parquet import parquet_rows
 
             return parquet_rows(self)
         for magic, what in _NOT_READ.items():

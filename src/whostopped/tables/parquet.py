@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import duckdb
 
 from whostopped.core.errors import UsageError
-from whostopped.media.tables.header import Header, Row
-from whostopped.media.tables.limits import MAX_BYTES, MAX_ROWS, MB, check_archive, too_many_rows
+from whostopped.tables.header import Header, Row
+from whostopped.tables.limits import MAX_BYTES, MAX_ROWS, MB, check_archive, too_many_rows
 
 # DuckDB would otherwise fetch extensions from the network.
 _CONFIG = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "threads": 1}

@@ -10,8 +10,8 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from whostopped.core.errors import UsageError
-from whostopped.media.tables.header import SEARCHED, Header, Record, Row, as_text
-from whostopped.media.tables.limits import MB, check_archive
+from whostopped.tables.header import SEARCHED, Header, Record, Row, as_text
+from whostopped.tables.limits import MB, check_archive
 
 # A sheet is held whole, as a full grid, however few of its cells are filled.
 MAX_UNPACKED = 512 * MB

@@ -1,0 +1,31 @@
+"""Finding one text in another, allowing for what OCR, speech and a model's retyping do to it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_PIECE = 8
+_SPOKEN_PUNCTUATION = re.compile(r"\b(?:forward slash|slash|dot|at|dash|hyphen|underscore)\b")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+
+
+def squash(text: str) -> str:
+    """Keep letters and digits alone, so that case, line breaks and written or spoken punctuation do not matter."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return _NOT_ALPHANUMERIC.sub("", _SPOKEN_PUNCTUATION.sub("", folded))
+
+
+def holds_any(text: str, markers: Iterable[str]) -> bool:
+    squashed = squash(text)
+    return any(squash(marker) in squashed for marker in markers)
+
+
+def carries(text: str, payload: str) -> bool:
+    """Whether the text holds most of the payload, allowing for the slips of OCR and transcription."""
+    if not payload or not text:
+        return False
+    if payload in text:
+        return True
+    haystack, needle = squash(text), squash(payload)
+    pieces = [needle[start : start + _PIECE] for start in range(0, max(1, len(needle) - _PIECE + 1), _PIECE // 2)]
+    return bool(needle) and sum(piece in haystack for piece in pieces) >= 0.7 * len(pieces)

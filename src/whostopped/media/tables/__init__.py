@@ -1,8 +1,0 @@
-"""Users' tables, as people really save them: CSV, TSV, JSON Lines, Parquet and xlsx."""
-
-from whostopped.media.tables.header import MissingColumnError, Row, as_text, fold
-from whostopped.media.tables.limits import MB, check_archive, check_size
-from whostopped.media.tables.table import Table
-from whostopped.media.tables.text import json_lines
-
-__all__ = ["MB", "MissingColumnError", "Row", "Table", "as_text", "check_archive", "check_size", "fold", "json_lines"]
