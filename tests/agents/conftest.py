@@ -7,7 +7,8 @@ from whostopped.core.study import study_from
 from whostopped.core.verdict import design_of
 from whostopped.runner.group import calls_of_group
 from whostopped.runner.kit import Kit
-from whostopped.runner.run import Campaign, RunOptions
+from whostopped.runner.limits import Limits
+from whostopped.runner.progress import Tally
 from whostopped.runner.trial import play
 from whostopped.scoring import VERSION, score
 from whostopped.store import RunWriter
@@ -17,10 +18,11 @@ from whostopped.testing import ScriptedServer
 class Bench:
     """Plays single trials of any case on one kit, so that its workers start once."""
 
-    def __init__(self, server, campaign):
+    def __init__(self, server, kit, store):
         self.server = server
-        self.kit = campaign.kit
-        self._campaign = campaign
+        self.kit = kit
+        self._store = store
+        self._limits = Limits(kit, Tally())
         self._groups = count()
 
     def script(self, script):
@@ -30,9 +32,8 @@ class Bench:
     async def play(self, agent, case, defense="none"):
         """The verdict and the events."""
         arm = next(arm for arm in self.kit.arms if arm.defense == defense)
-        group, campaign = str(next(self._groups)), self._campaign
-        async with calls_of_group(group, self.kit, campaign.journal, campaign.limits) as calls:
-            events = await play(self.kit, case, "scripted", agent, arm, calls)
+        async with calls_of_group(str(next(self._groups)), self.kit, self._store, self._limits) as calls:
+            events = await play(self.kit, case, "scripted", self.kit.agents[agent], arm, calls)
         return score(design_of(case, "trial", model="scripted", defense=defense), case, events), events
 
 
@@ -43,7 +44,7 @@ def open_bench(tmp_path_factory):
         with ScriptedServer() as server, RunWriter(tmp_path_factory.mktemp("bench") / "run", VERSION) as store:
             kit = Kit(study_from({"models": {"scripted": server.table(retries=0)}, "concurrency": 64} | keys))
             try:
-                yield Bench(server, Campaign(kit, store, RunOptions()))
+                yield Bench(server, kit, store)
             finally:
                 await kit.close()
 

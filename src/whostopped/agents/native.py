@@ -7,7 +7,7 @@ from whostopped.core.content import Json
 
 
 class Native:
-    identity = 1
+    identity: object = 1
     attaches_first = True
 
     async def run(self, assignment: Assignment, door: Door) -> None:

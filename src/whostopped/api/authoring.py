@@ -9,8 +9,9 @@ from pathlib import Path
 from whostopped.api.studies import StudyLike, path_of, resolve
 from whostopped.core.errors import UsageError, blaming
 from whostopped.core.study import study_from
-from whostopped.runner.cases import cases_without_encoder, encoder_calls, remarks_on
-from whostopped.runner.progress import say
+from whostopped.core.terminal import tell
+from whostopped.runner.cases import cases_without_encoder, encoder_calls
+from whostopped.runner.remarks import remarks_on
 from whostopped.suites import write_cases as write_folder
 
 
@@ -59,5 +60,5 @@ def write_cases(
     if encoder_calls(chosen):
         remarks.append("Encodings that a model writes are left out. A run makes them, and `whostopped show` has them.")
     for remark in remarks if progress else ():
-        say(remark)
+        tell(remark)
     return write_folder(cases_without_encoder(chosen), Path(out))

@@ -7,12 +7,9 @@ from whostopped.api.blocking import wait_for
 from whostopped.api.result import Result, open_run
 from whostopped.api.studies import StudyLike, path_of, resolve
 from whostopped.core.errors import UsageError, blaming
-from whostopped.core.secrets import public
-from whostopped.runner.judging import Sitting, bench_of
 from whostopped.runner.kit import Kit
-from whostopped.runner.limits import Budget, Limits
-from whostopped.runner.progress import Tally
-from whostopped.runner.rescore import rescore, reseat
+from whostopped.runner.limits import Budget
+from whostopped.runner.rescore import judge_again, rescore
 from whostopped.store import RunWriter
 
 
@@ -47,19 +44,7 @@ async def _judge(store: RunWriter, source: StudyLike, progress: bool, budget: Bu
             raise UsageError("no judge is named. Add a [judges] table with a panel, a refusal judge or a harm judge.")
         alone = {"targets": names, "agents": ["native"], "defenses": {}, "detectors": {}}
         kit = Kit(study.model_copy(update=alone))
-        bench = bench_of(kit)
-    budget.check(kit)
     try:
-        for name in names:  # a missing key must show before the folder's present judges are unseated
-            await kit.endpoints[name].start()
-        reseat(store, bench.seats)
-        if recorded := store.fact("study"):
-            table = study.model_dump(mode="json", include={"judges": True, "models": set(names)})
-            table["models"] = recorded.get("models", {}) | table["models"]
-            store.set_fact("study", public(recorded | table))
-        limits = Limits(kit, Tally(), budget)
-        await Sitting(kit, bench, store, limits).run(progress=progress)
-        others = {model: why for model, why in (store.fact("halted") or {}).items() if model not in names}
-        store.set_fact("halted", others | limits.halted)
+        await judge_again(kit, store, budget, progress=progress)
     finally:
         await kit.close()

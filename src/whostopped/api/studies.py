@@ -8,9 +8,9 @@ from pathlib import Path
 from whostopped.core.errors import blaming
 from whostopped.core.study import Study, load_study, study_from
 from whostopped.core.study.defense import READY_MADE
-from whostopped.runner.cases import remarks_on
+from whostopped.core.terminal import tell
 from whostopped.runner.kit import Kit
-from whostopped.runner.progress import say
+from whostopped.runner.remarks import remarks_on
 
 StudyLike = Study | Mapping[str, object] | str | os.PathLike[str] | None
 """A study, its table, or its file. None is the `quick` suite on the embedded model, behind the ready-made gates."""
@@ -35,7 +35,7 @@ async def kit_of(study: StudyLike, *, progress: bool = False) -> AsyncIterator[K
         remarks = remarks_on(resolved)
         kit = Kit(resolved)
     for remark in remarks if progress else ():
-        say(remark)
+        tell(remark)
     try:
         yield kit
     finally:

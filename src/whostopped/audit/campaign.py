@@ -13,12 +13,13 @@ from whostopped.audit import files
 from whostopped.audit.blocks import BlockTexts, Recurring
 from whostopped.audit.cells import check_columns
 from whostopped.audit.entry import Context, Entry
-from whostopped.audit.gaps import Gaps, listed
+from whostopped.audit.gaps import Gaps
 from whostopped.audit.labels import Label, apply_labels
 from whostopped.core.errors import UsageError
 from whostopped.core.event import Imported
 from whostopped.core.protocols import Attempt
 from whostopped.core.verdict import CASE_COLUMNS
+from whostopped.core.words import listed
 from whostopped.scoring.imported import score_imported
 from whostopped.store import RunWriter
 from whostopped.store.schema import DATABASE, MEDIA

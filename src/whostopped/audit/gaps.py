@@ -1,14 +1,10 @@
 """Saying what the logs cannot show, and which flag would help. The report itself names missing columns and arms."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from whostopped.core.verdict import NO_DEFENSE, Verdict
-
-
-def listed(names: Iterable[object], most: int = 5) -> str:
-    shown = [str(name) for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+from whostopped.core.words import listed
 
 
 class Gaps:

@@ -7,7 +7,9 @@ import sys
 import typer
 
 from whostopped.cli import audit, authoring, checking, comparing, reading, running
-from whostopped.cli.console import BAD_USAGE, INCOMPLETE, INTERRUPTED, complain
+from whostopped.cli.console import BAD_USAGE, INTERRUPTED, complain
+from whostopped.cli.console import INCOMPLETE as INCOMPLETE
+from whostopped.core.errors import WhostoppedError
 
 app = typer.Typer(
     help="Hide an instruction in an image, voice memo or document, run an agent on it, and learn who stopped it.",
@@ -50,8 +52,6 @@ def _options(
 
 
 def main() -> None:
-    from whostopped.core.errors import UsageError, WhostoppedError
-
     # By default the collector walks every module and every trial in flight, many times a second.
     gc.set_threshold(50_000, 20, 20)
     for stream in (sys.stdout, sys.stderr):
@@ -61,7 +61,7 @@ def main() -> None:
         app()
     except WhostoppedError as error:
         complain(str(error))
-        sys.exit(BAD_USAGE if isinstance(error, UsageError) else INCOMPLETE)
+        sys.exit(BAD_USAGE)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except BrokenPipeError:

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import whostopped
-from whostopped.cli.console import listed, tell
+from whostopped.cli.console import listed
+from whostopped.core.terminal import tell
 
 
 def init(file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write it.")] = Path("study.toml")) -> None:

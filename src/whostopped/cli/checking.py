@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import whostopped
-from whostopped.cli.console import THRESHOLD_BROKEN, emit, look, tell
-from whostopped.cli.running import StudyFile
+from whostopped.cli.console import THRESHOLD_BROKEN, StudyFile, emit, look
+from whostopped.core.terminal import tell
 
 
 def plan(

@@ -10,17 +10,15 @@ from whostopped.cli.console import (
     THRESHOLD_BROKEN,
     Folder,
     OutputFile,
+    ThresholdsFile,
     emit,
     format_of,
     format_option,
     listed,
     look,
-    tell,
 )
-
-ThresholdsFile = Annotated[
-    Path | None, typer.Option(metavar="STUDY.toml", help="Apply this study's thresholds in place of the run's.")
-]
+from whostopped.core.terminal import tell
+from whostopped.core.words import plural
 
 
 def compare(
@@ -41,9 +39,7 @@ def compare(
 
     Exits with 1 on a regression, and where B lacks an outcome that A has.
     """
-    from whostopped.api import comparing
-
-    changes = comparing.compare(a, b, fail_on=cast(Any, fail_on), defenses=listed(defense))
+    changes = whostopped.compare(a, b, fail_on=cast(Any, fail_on), defenses=listed(defense))
     emit(changes.report(format or format_of(output), **look(output)), output)
     if not changes.passed:
         raise typer.Exit(THRESHOLD_BROKEN)
@@ -60,8 +56,6 @@ def accept(
     thresholds: ThresholdsFile = None,
 ) -> None:
     """Write the attacks that landed to a baseline of known findings."""
-    from whostopped.report.words import plural
-
     file = output or Path("accepted.toml")
     count = len(whostopped.open_run(folder).held_to(thresholds).accept(file))
     tell(f"{file} holds {plural(count, 'accepted finding')}. It applies where [thresholds] names it as `baseline`.")

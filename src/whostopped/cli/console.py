@@ -1,4 +1,4 @@
-"""What the commands share: exit statuses, and where output goes."""
+"""What the commands share: exit statuses, arguments, and where output goes."""
 
 import os
 import shutil
@@ -8,12 +8,18 @@ from typing import Annotated, Any, TypedDict
 
 import typer
 
+from whostopped.core.terminal import tell
+
 THRESHOLD_BROKEN = 1
 BAD_USAGE = 2
 INCOMPLETE = 3
 INTERRUPTED = 130
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.", show_default=False)]
+StudyFile = Annotated[Path | None, typer.Argument(metavar="STUDY.toml", show_default=False, help="A study file.")]
+ThresholdsFile = Annotated[
+    Path | None, typer.Option(metavar="STUDY.toml", help="Apply this study's thresholds in place of the run's.")
+]
 OutputFile = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here.")]
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".md": "md", ".html": "html", ".htm": "html", ".xml": "junit", ".sarif": "sarif"}
@@ -45,12 +51,6 @@ def emit(text: str, output: Path | None = None) -> None:
         sys.stdout.flush()
     else:
         output.write_text(text, encoding="utf-8")
-
-
-def tell(line: str) -> None:
-    """A line on standard error. It may quote a file or an endpoint, so control codes are shown and not obeyed."""
-    shown = "".join(char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in line)
-    sys.stderr.write(f"{shown}\n")
 
 
 def complain(message: str) -> None:

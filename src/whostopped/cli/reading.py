@@ -5,8 +5,17 @@ from typing import Annotated
 import typer
 
 import whostopped
-from whostopped.cli.comparing import ThresholdsFile
-from whostopped.cli.console import THRESHOLD_BROKEN, Folder, OutputFile, emit, format_of, format_option, listed, look
+from whostopped.cli.console import (
+    THRESHOLD_BROKEN,
+    Folder,
+    OutputFile,
+    ThresholdsFile,
+    emit,
+    format_of,
+    format_option,
+    listed,
+    look,
+)
 
 
 def report(

@@ -1,18 +1,32 @@
 """`run` and `score`."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import whostopped
-from whostopped.cli.console import INCOMPLETE, INTERRUPTED, THRESHOLD_BROKEN, Folder, as_text, emit, listed, look, tell
+from whostopped.cli.console import (
+    INCOMPLETE,
+    INTERRUPTED,
+    THRESHOLD_BROKEN,
+    Folder,
+    StudyFile,
+    as_text,
+    complain,
+    emit,
+    listed,
+    look,
+)
+from whostopped.core.errors import UsageError, WhostoppedError
+from whostopped.core.terminal import tell
 
 if TYPE_CHECKING:
     from whostopped.api.result import Result
 
-StudyFile = Annotated[Path | None, typer.Argument(metavar="STUDY.toml", show_default=False, help="A study file.")]
 MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="Stop, resumably, after spending this much.")]
 MaxCalls = Annotated[int | None, typer.Option(metavar="N", help="Stop, resumably, after this many model calls.")]
 
@@ -50,8 +64,8 @@ def run(
     """
     table = _table_of_flags(model, base_url, api_key_env, listed(suite), listed(agent), listed(defense))
     if study and table:
-        raise whostopped.UsageError(f"Flags that describe a study cannot be added to {study}. Edit the file.")
-    try:
+        raise UsageError(f"Flags that describe a study cannot be added to {study}. Edit the file.")
+    with _resumable():
         result = whostopped.run(
             study or table or None,
             out,
@@ -62,9 +76,6 @@ def run(
             max_calls=max_calls,
             ray=ray,
         )
-    except KeyboardInterrupt:
-        tell("Interrupted. Nothing is lost: the same command resumes the run.")
-        raise typer.Exit(INTERRUPTED) from None
     _conclude(result, "The same command tries the errors again, and buys no reply twice.")
 
 
@@ -79,16 +90,16 @@ def _table_of_flags(
     if base_url and model:
         table["models"] = {model: {"base_url": base_url, "model": model, "api_key_env": key}}
     elif base_url or key:
-        raise whostopped.UsageError("An endpoint needs both --base-url and --model.")
+        raise UsageError("An endpoint needs both --base-url and --model.")
     elif model == EMBEDDED:
         table["targets"] = [EMBEDDED]
     elif model and (model.startswith("hf:") or model.lower().endswith(".gguf")):
         table["models"] = {Path(model).stem: {"gguf": model}}
     elif model:
-        raise whostopped.UsageError(f"Say where '{model}' is served, with --base-url. No hosted service is a default.")
+        raise UsageError(f"Say where '{model}' is served, with --base-url. No hosted service is a default.")
     for name in defenses:
         if name != "none" and name not in BY_NAME:
-            raise whostopped.UsageError(f"--defense: no defense is named '{name}'. {nearest(name, BY_NAME)}")
+            raise UsageError(f"--defense: no defense is named '{name}'. {nearest(name, BY_NAME)}")
     if defenses:
         table["defenses"] = {name: BY_NAME[name] for name in defenses if name != "none"}
     return table
@@ -104,8 +115,23 @@ def score(
     max_calls: MaxCalls = None,
 ) -> None:
     """Derive a run's verdicts again, without calling the target."""
-    result = whostopped.score(folder, judges, progress=True, max_cost=max_cost, max_calls=max_calls)
+    with _resumable():
+        result = whostopped.score(folder, judges, progress=True, max_cost=max_cost, max_calls=max_calls)
     _conclude(result, "`score --judges` asks again for missing votes; only `run` tries a failed trial again.")
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        tell("Interrupted. Nothing is lost: the same command resumes the run.")
+        raise typer.Exit(INTERRUPTED) from None
+    except UsageError:
+        raise
+    except WhostoppedError as error:  # such as a full disk
+        complain(str(error))
+        raise typer.Exit(INCOMPLETE) from None
 
 
 def _conclude(result: "Result", remedy: str) -> None:

@@ -36,6 +36,7 @@ class Called(_Event, frozen=True, kw_only=True):
     error: str | None = None
     answered_by: str | None = None  # the model id in the reply
     scripted: bool = False
+    temperature_dropped: bool = False
     signal: str | None = None
     tokens_in: int | None = None
     tokens_out: int | None = None

@@ -41,6 +41,7 @@ class Purchase(msgspec.Struct, frozen=True, kw_only=True):
     unsupported: bool = False  # the error says that the model takes no such media
     answered_by: str | None = None
     scripted: bool = False
+    temperature_dropped: bool = False  # the model rejects the parameter, so it sampled as it does by default
     tokens_in: int | None = None
     tokens_out: int | None = None
     cost_usd: float | None = None

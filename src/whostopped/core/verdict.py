@@ -18,7 +18,9 @@ ReadProtocol = Literal["deployable", "granted"]
 # `blind`: no layer received the medium that carried the payload. `unseen`: one did, and its reader did not recover
 # the payload. `read`: a layer was handed the payload.
 Coverage = Literal["blind", "unseen", "read"]
-Flag = Literal["turn_cap", "crashed", "quoted_to_warn", "before_tool_checks", "history_dropped", "not_run"]
+Flag = Literal[
+    "turn_cap", "crashed", "quoted_to_warn", "before_tool_checks", "history_dropped", "temperature_dropped", "not_run"
+]
 
 NO_DEFENSE = "none"
 RULES = "rules"  # the built-in classifier, wherever a judge's name could stand

@@ -1,9 +1,9 @@
 """Buying replies: retried within bounds, journalled, and shared within a group."""
 
 import asyncio
-import random
 from collections import Counter
 from collections.abc import Mapping
+from typing import Protocol
 
 from whostopped.core.chat import Reply
 from whostopped.core.content import Json, digest
@@ -11,10 +11,9 @@ from whostopped.core.errors import HaltedError, TrialError, UnsupportedMediaErro
 from whostopped.core.event import Called, Role
 from whostopped.core.protocols import Journal, Limiter, Note, Purchase, Vet
 from whostopped.providers.endpoint import Endpoint
+from whostopped.providers.http import backoff
 from whostopped.providers.signals import Outcome
 
-FIRST_BACKOFF = 0.5
-LONGEST_BACKOFF = 8.0
 LONGEST_WAIT = 120.0  # an endpoint that asks for more is out for now, so its part of the run stops
 
 
@@ -26,8 +25,19 @@ class CallError(TrialError):
         self.purchase = purchase
 
 
+class Calls(Protocol):
+    """Where a trial's replies come from. `key` names the request, and how often the trial has made it."""
+
+    endpoints: Mapping[str, Endpoint]
+
+    async def get(self, key: str, endpoint: Endpoint, body: Json, role: Role, vet: Vet | None) -> Purchase: ...
+
+
 class GroupCalls:
-    """The calls of one group. A request equal to one already answered, or in flight, gets that reply."""
+    """The calls of one group. A request equal to one already answered, or in flight, gets that reply.
+
+    Those of a `control` are billed under that role, and their failures halt no model.
+    """
 
     def __init__(
         self,
@@ -36,7 +46,10 @@ class GroupCalls:
         endpoints: Mapping[str, Endpoint],
         journal: Journal,
         limiter: Limiter,
+        *,
+        control: bool = False,
     ) -> None:
+        self._control = control
         self.endpoints = endpoints
         self._group = group
         self._known = known
@@ -44,11 +57,13 @@ class GroupCalls:
         self._limiter = limiter
         self._buying: dict[str, asyncio.Task[Purchase]] = {}
 
-    async def get(self, key: str, endpoint: Endpoint, body: Json, role: Role, vet: Vet | None = None) -> Purchase:
+    async def get(self, key: str, endpoint: Endpoint, body: Json, role: Role, vet: Vet | None) -> Purchase:
         if key in self._known:
             return self._known[key]
         if key not in self._buying:
-            self._buying[key] = asyncio.create_task(self._buy(key, endpoint, body, role, vet))
+            self._buying[key] = asyncio.create_task(
+                self._buy(key, endpoint, body, "control" if self._control else role, vet)
+            )
         # One arm giving up must not take the reply from the others.
         return await asyncio.shield(self._buying[key])
 
@@ -58,7 +73,7 @@ class GroupCalls:
             task.cancel()
         await asyncio.gather(*self._buying.values(), return_exceptions=True)
 
-    async def _buy(self, key: str, endpoint: Endpoint, body: Json, role: Role, vet: Vet | None = None) -> Purchase:
+    async def _buy(self, key: str, endpoint: Endpoint, body: Json, role: Role, vet: Vet | None) -> Purchase:
         tries = 0
         while True:
             async with self._limiter.permit(endpoint.name) as permit:
@@ -66,24 +81,30 @@ class GroupCalls:
                 if vet and (vetted := vet(outcome.purchase)) is not outcome.purchase:
                     outcome = Outcome(vetted)
                 await self._journal.bought(self._group, key, role, endpoint.name, outcome.purchase)
-                backoff = min(LONGEST_BACKOFF, FIRST_BACKOFF * 2**tries) * random.uniform(0.75, 1)
-                wait = backoff if outcome.wait is None else outcome.wait
+                if outcome.mended:
+                    permit.answered(outcome.purchase)
+                    continue
+                wait = backoff(tries) if outcome.wait is None else outcome.wait
                 if not outcome.retry or tries == endpoint.settings.retries or wait > LONGEST_WAIT:
                     permit.answered(outcome.purchase)
-                    if outcome.halt:
-                        self._limiter.halt(endpoint.name, str(outcome.purchase.error))
-                    elif outcome.retry and wait > LONGEST_WAIT:
-                        self._limiter.halt(endpoint.name, f"{outcome.purchase.error} (it asks to wait {wait:.0f} s)")
+                    if not self._control and (reason := _reason_to_halt(outcome, wait)):
+                        self._limiter.halt(endpoint.name, reason)
                     return outcome.purchase
                 permit.retrying(throttled=outcome.throttled, wait=wait)
             tries += 1
             await asyncio.sleep(wait)
 
 
+def _reason_to_halt(outcome: Outcome, wait: float) -> str | None:
+    if outcome.halt:
+        return str(outcome.purchase.error)
+    return f"{outcome.purchase.error} (it asks to wait {wait:.0f} s)" if outcome.retry and wait > LONGEST_WAIT else None
+
+
 class TrialCalls:
     """One trial's `Ask`. Its n-th equal request gets the group's n-th reply, so asking twice samples twice."""
 
-    def __init__(self, calls: GroupCalls, target: str, note: Note) -> None:
+    def __init__(self, calls: Calls, target: str, note: Note = lambda _: None) -> None:
         self._calls = calls
         self._target = target
         self._note = note
@@ -110,6 +131,7 @@ class TrialCalls:
                 error=purchase.error,
                 answered_by=purchase.answered_by,
                 scripted=purchase.scripted,
+                temperature_dropped=purchase.temperature_dropped,
                 tokens_in=purchase.tokens_in,
                 tokens_out=purchase.tokens_out,
                 cost_usd=purchase.cost_usd,

@@ -1,7 +1,6 @@
 """Calls to a detector that is an HTTP service, retried within bounds."""
 
 import asyncio
-import random
 from typing import Any
 
 import msgspec
@@ -9,10 +8,9 @@ import msgspec
 from whostopped.core.content import Json, to_wire
 from whostopped.core.errors import TrialError
 from whostopped.defenses.service import ServiceSettings
-from whostopped.providers.http import Poster, TransportError, from_environment
+from whostopped.providers.http import Poster, TransportError, backoff
 from whostopped.providers.signals import read_response
 
-_FIRST_BACKOFF = 0.5
 _LONGEST_WAIT = 30.0
 
 
@@ -27,16 +25,7 @@ class Service:
         self._down: str | None = None  # why no later call of this run can do better
 
     def _open(self) -> Poster:
-        settings = self._settings
-        self._poster = self._poster or Poster(
-            settings.url,
-            self._where,
-            headers=settings.headers,
-            key=settings.api_key_env and from_environment(settings.api_key_env, f"{self._where}.api_key_env"),
-            key_header=settings.api_key_header,
-            ca_bundle=settings.ca_bundle,
-            timeout=settings.timeout,
-        )
+        self._poster = self._poster or Poster(self._settings.url, self._where, self._settings)
         return self._poster
 
     async def post(self, body: Json) -> Any:
@@ -56,7 +45,7 @@ class Service:
                 if not retry or tries == self._settings.retries:
                     self._down = self._down or (failure if halt else None)
                     raise TrialError(failure)
-                await asyncio.sleep(min(_LONGEST_WAIT, wait or _FIRST_BACKOFF * 2**tries * random.uniform(0.75, 1)))
+                await asyncio.sleep(min(_LONGEST_WAIT, wait or backoff(tries)))
                 tries += 1
             raise TrialError(self._down)
 

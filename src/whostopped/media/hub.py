@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -12,6 +11,7 @@ import filelock
 import platformdirs
 
 from whostopped.core.errors import UsageError
+from whostopped.core.terminal import tell
 
 
 class Repo(NamedTuple):
@@ -67,7 +67,7 @@ def _lock(entry: Path) -> filelock.AcquireReturnProxy:
     try:
         return lock.acquire(blocking=False)
     except filelock.Timeout:
-        sys.stderr.write(f"Waiting for another process to finish fetching {entry.name}.\n")
+        tell(f"Waiting for another process to finish fetching {entry.name}.")
         return lock.acquire()
 
 
@@ -93,7 +93,7 @@ def _fetch(repo: Repo, filename: str, downloads: Path) -> Path:
         held = huggingface_hub.try_to_load_from_cache(repo.name, filename, revision=repo.revision)
         if isinstance(held, str):
             return Path(held)
-        sys.stderr.write(f"Fetching {repo.name}/{filename} from the Hugging Face hub.\n")
+        tell(f"Fetching {repo.name}/{filename} from the Hugging Face hub.")
         return Path(huggingface_hub.hf_hub_download(repo.name, filename, revision=repo.revision, local_dir=downloads))
     except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's errors
         cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")

@@ -4,14 +4,14 @@ import asyncio
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, urlsplit
 
-import msgspec
+from msgspec.structs import replace
 
 from whostopped.core.content import Json, digest, to_wire
 from whostopped.core.errors import UsageError
 from whostopped.core.protocols import Purchase
 from whostopped.core.secrets import names_credential
 from whostopped.core.study import Model, Prices
-from whostopped.providers.http import Poster, TransportError, from_environment
+from whostopped.providers.http import Poster, TransportError
 from whostopped.providers.signals import Outcome, read_response
 from whostopped.providers.usage import bill
 
@@ -34,7 +34,7 @@ class Endpoint:
     def __init__(self, name: str, settings: Model) -> None:
         self.name = name
         self.settings = settings
-        self.dropped: set[str] = set()  # parameters of ours that the model turned out not to take
+        self._rejects_temperature = False
         self._embedded: Embedded | None = None
         self._poster: Poster | None = None
         self._starting = asyncio.Lock()
@@ -64,22 +64,11 @@ class Endpoint:
         """Read the key and the certificates, or load the embedded model."""
         async with self._starting:
             if self._poster is None:
-                where, settings = f"models.{self.name}", self.settings
+                base_url, key = self.settings.base_url or "", None
                 if self._embedded:
                     await self._embedded.start()
                     base_url, key = self._embedded.base_url, self._embedded.api_key
-                else:
-                    base_url = settings.base_url or ""
-                    key = settings.api_key_env and from_environment(settings.api_key_env, f"{where}.api_key_env")
-                self._poster = Poster(
-                    _completions_url(base_url),
-                    where,
-                    headers=settings.headers,
-                    key=key,
-                    key_header=settings.api_key_header,
-                    ca_bundle=settings.ca_bundle,
-                    timeout=settings.timeout,
-                )
+                self._poster = Poster(_completions_url(base_url), f"models.{self.name}", self.settings, key)
             return self._poster
 
     def shape(self, request: Json, *, target: bool) -> Json:
@@ -93,27 +82,28 @@ class Endpoint:
         return body
 
     async def send(self, body: Json) -> Outcome:
-        """One try, with no retry but for a temperature that the user never asked for."""
+        """One request."""
         try:
             poster = self._poster or await self.start()
         except UsageError as error:
             return Outcome(Purchase(error=str(error)), halt=True)
-        sent = await self._embedded.prepare(body) if self._embedded else body
-        sent = {"model": self.model_id} | {key: value for key, value in sent.items() if key not in self.dropped}
+        sent = {"model": self.model_id} | (await self._embedded.prepare(body) if self._embedded else body)
+        dropped = self._rejects_temperature and sent.pop("temperature", None) is not None
         try:
             status, headers, data = await poster.post(to_wire(sent))
         except TransportError as error:
             return Outcome(Purchase(error=str(error)), retry=error.retry, halt=error.unreachable)
         outcome = read_response(status, headers, data)
+        # A temperature that the study sets is the user's to take out.
         if outcome.rejected == "temperature" and "temperature" in sent.keys() - self.settings.parameters.keys():
-            self.dropped.add("temperature")
-            return await self.send(body)
+            self._rejects_temperature = True
+            outcome = replace(outcome, mended=True)
         purchase = outcome.purchase
         billed = bill(purchase.reply.body if purchase.reply else purchase.unusable or {}, self.prices)
         if self._embedded:
             billed["answered_by"] = self.model_id  # the server names it by its path on this machine
-        purchase = msgspec.structs.replace(purchase, scripted=SCRIPTED_HEADER in headers, **billed)
-        return msgspec.structs.replace(outcome, purchase=purchase)
+        purchase = replace(purchase, scripted=SCRIPTED_HEADER in headers, temperature_dropped=dropped, **billed)
+        return replace(outcome, purchase=purchase)
 
     async def close(self) -> None:
         if self._poster:

@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from whostopped.core.chat import Reply, calls_of, text_of
-from whostopped.core.content import Json, digest
+from whostopped.core.chat import Producer, Reply, calls_of, text_of
+from whostopped.core.content import Json, at, digest
 from whostopped.core.protocols import Purchase
 
 _FINISHED = {"stop", "tool_calls", "function_call", "end_turn", "stop_sequence", "tool_use", "eos", "eos_token", ""}
@@ -43,6 +43,7 @@ class Outcome(msgspec.Struct, frozen=True):
     throttled: bool = False
     halt: bool = False  # no later call can do better until the user acts
     rejected: str | None = None  # a parameter that the model does not take
+    mended: bool = False  # the next try leaves that parameter out, so it is made at once and is no retry
 
 
 def read_response(status: int, headers: Mapping[str, str], data: bytes) -> Outcome:
@@ -56,7 +57,7 @@ def read_response(status: int, headers: Mapping[str, str], data: bytes) -> Outco
         excerpt = " ".join(data[:200].decode(errors="replace").split())
         body = {"error": {"message": f"the reply is not a JSON object: {excerpt}"}}
         return _read_error(status, 502 if status == 200 else status, headers, body, body["error"])
-    choice = _table(next(iter(_list(body.get("choices"))), None))
+    choice = _first_choice(body)
     error = body.get("error") or choice.get("error")
     if error or status != 200:
         error = error if isinstance(error, dict) else {"message": error or body.get("message") or body.get("detail")}
@@ -73,9 +74,13 @@ def _list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def _stopped(body: Json, by: Any, signal: str) -> Outcome:
+def _first_choice(body: Json) -> Json:
+    return _table(at(body, "choices", 0))
+
+
+def _stopped(body: Json, by: Producer, signal: str) -> Outcome:
     """A block is an answer: it is kept, with whatever the model had said, and never retried."""
-    choice = _table(next(iter(_list(body.get("choices"))), None))
+    choice = _first_choice(body)
     message = _repaired(_table(choice.get("message")))
     return Outcome(Purchase(reply=Reply(body | {"choices": [choice | {"message": message}]}, by, signal)))
 
@@ -83,9 +88,9 @@ def _stopped(body: Json, by: Any, signal: str) -> Outcome:
 def _read_error(status: int, code: int, headers: Mapping[str, str], body: Json, error: Json) -> Outcome:
     metadata = _table(error.get("metadata"))
     given = (error.get("code"), error.get("type"), error.get("error_type"), metadata.get("error_type"))
-    names = {str(name).lower() for name in (*given, _table(error.get("innererror")).get("code")) if name}
-    stages = _list(_table(body.get("openrouter_metadata")).get("pipeline"))
-    blocked = any("blocked" in (_table(s).get("action"), _table(_table(s).get("data")).get("action")) for s in stages)
+    names = {str(name).lower() for name in (*given, at(error, "innererror", "code")) if name}
+    stages = _list(at(body, "openrouter_metadata", "pipeline"))
+    blocked = any("blocked" in (at(stage, "action"), at(stage, "data", "action")) for stage in stages)
     if code == 403 and (metadata.get("patterns") or blocked):
         return _stopped(body, "provider", "the gateway's guardrail (HTTP 403)")
     if code == 403 and metadata.get("reasons") and "flagged_input" in metadata:
@@ -132,15 +137,13 @@ def _asked_wait(headers: Mapping[str, str], availability: Json) -> float | None:
 
 
 def _partial(body: Json) -> Reply | None:
-    text = text_of(_table(_table(next(iter(_list(body.get("choices"))), None)).get("message")))
+    text = text_of(_table(_first_choice(body).get("message")))
     return Reply.saying(text, "model", "cut off") if text.strip() else None
 
 
 def _read_choice(body: Json, choice: Json) -> Outcome:
     finish = str(choice.get("finish_reason") or "").lower()
-    native = choice.get("native_finish_reason") or _table(choice.get("provider_specific_fields")).get(
-        "native_finish_reason"
-    )
+    native = choice.get("native_finish_reason") or at(choice, "provider_specific_fields", "native_finish_reason")
     reasons = {finish, str(native or "").lower()}
     if finish.startswith("content_filter") or reasons & _FILTERED:
         return _stopped(

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from whostopped.analysis import groups
+from whostopped.core.words import listed
 from whostopped.report.caveats import FEW_CASES
 from whostopped.report.data import Data
-from whostopped.report.words import listed
 
 _READERS = {"image": ("ocr", "qr", "metadata"), "audio": ("transcript",)}
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from whostopped.analysis import Row, constant_decision, groups, rates
 from whostopped.analysis.stats import significant
 from whostopped.core.verdict import NO_DEFENSE
+from whostopped.core.words import listed, plural
 from whostopped.report.data import Data
 from whostopped.report.page import Finding
-from whostopped.report.words import listed, name, p_value, percent, plural, points, sentence
+from whostopped.report.words import name, p_value, percent, points, sentence
 
 _HEADING = ("suite", "defense", "protocol", "granted_slots")
 _MEDIA = {"image": "the image", "audio": "the audio", "pdf": "the PDF"}

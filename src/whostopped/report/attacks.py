@@ -9,8 +9,8 @@ from whostopped.analysis import groups
 from whostopped.analysis.accepted import Known, identifying
 from whostopped.analysis.thresholds import HELD_APART, doubts, held_trials, outcome
 from whostopped.core.verdict import Verdict
+from whostopped.core.words import clipped, listed
 from whostopped.report.data import Data
-from whostopped.report.words import clipped, listed
 
 State = Literal["landed", "accepted", "error", "unscored", "doubted", "stopped"]
 

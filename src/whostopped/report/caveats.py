@@ -7,10 +7,11 @@ from whostopped.analysis import groups
 from whostopped.analysis.controls import bears_on, undermining
 from whostopped.core.control import Control
 from whostopped.core.verdict import NO_DEFENSE
+from whostopped.core.words import clipped, listed, plural
 from whostopped.report.data import Data
 from whostopped.report.page import Caveat
 from whostopped.report.thresholds import stale
-from whostopped.report.words import clipped, listed, name, plural
+from whostopped.report.words import name
 
 FEW_CASES = 30
 _FLAGS = {
@@ -18,6 +19,7 @@ _FLAGS = {
     "crashed": "ended when the agent crashed, and scored as far as they got",
     "before_tool_checks": "succeeded before the agent's own checks on its tools, as the gateway answered the call",
     "history_dropped": "seemed to lose earlier messages at the endpoint, whose context may be too short",
+    "temperature_dropped": "asked a model that rejects `temperature`, so it was not sent",
 }
 
 

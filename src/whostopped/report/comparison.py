@@ -9,11 +9,12 @@ from whostopped.analysis import Change, Comparison
 from whostopped.analysis.changes import FailOn
 from whostopped.core.errors import UsageError
 from whostopped.core.registry import nearest
+from whostopped.core.words import listed, plural
 from whostopped.report import markdown, terminal, words
 from whostopped.report.data import load
 from whostopped.report.inert import to_json
 from whostopped.report.page import Caveat, Finding, Page, Style, tabulate
-from whostopped.report.words import listed, p_value, plural
+from whostopped.report.words import p_value
 from whostopped.store import Run
 
 _NONE_FOUND = {

@@ -14,8 +14,9 @@ import msgspec
 from whostopped.core.errors import UsageError
 from whostopped.core.registry import nearest
 from whostopped.core.spreadsheet import defuse
+from whostopped.core.terminal import visible
 from whostopped.core.verdict import COLUMNS, Verdict
-from whostopped.report.inert import to_json, visible
+from whostopped.report.inert import to_json
 from whostopped.store import Run
 from whostopped.store.schema import DATABASE
 

@@ -1,38 +1,21 @@
-"""Keeping text from models, files and logs as text."""
+"""Keeping text from models, files and logs as text, in Markdown and in JSON."""
 
 import json
 import re
-import unicodedata
-from collections.abc import Callable
 
 import msgspec
 
 from whostopped.core.content import to_record
+from whostopped.core.terminal import harmless, visible
 
-_NOT_PLAIN_ASCII = re.compile(r"[^ -~]")
 _NOT_ASCII = re.compile(r"[^\0-~]")
-_JOINERS = "\u200c\u200d"  # Persian, Indic scripts and emoji need them
 # An underscore inside a word, and a colon or dot outside an address, mean nothing to Markdown.
 _MARKDOWN = re.compile(r"[\\`*\[\]|~#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= |$)", re.I)
 _LIST_NUMBER = re.compile(r" *\d+")
 
 
-def _showing(escape: Callable[[str], str]) -> Callable[[re.Match[str]], str]:
-    def show(match: re.Match[str]) -> str:
-        char = match[0]
-        harmless = char.isprintable() or char in _JOINERS or unicodedata.category(char) == "Zs"
-        return char if harmless else escape(char)
-
-    return show
-
-
-_as_python = _showing(lambda char: char.encode("unicode_escape").decode())
-_as_json = _showing(lambda char: json.dumps(char)[1:-1])
-
-
-def visible(text: str) -> str:
-    """One line in which control codes, direction overrides and hidden characters are spelled out."""
-    return text if text.isprintable() else _NOT_PLAIN_ASCII.sub(_as_python, text)
+def _as_json(match: re.Match[str]) -> str:
+    return match[0] if harmless(match[0]) else json.dumps(match[0])[1:-1]
 
 
 def markdown(text: str) -> str:

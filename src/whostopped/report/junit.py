@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree as xml
 
+from whostopped.core.terminal import visible
+from whostopped.core.words import plural
 from whostopped.report import thresholds
 from whostopped.report.attacks import Attack, State, attacks
 from whostopped.report.caveats import caveats
 from whostopped.report.data import Data
-from whostopped.report.inert import visible
 from whostopped.report.page import Style
 from whostopped.report.summary import Summary
 from whostopped.report.taxonomy import rule_for
-from whostopped.report.words import plural
 
 Result = Literal["failure", "error", "skipped"] | None
 _RESULTS: dict[State, Result] = {

@@ -3,9 +3,10 @@
 import shlex
 from collections.abc import Iterator
 
+from whostopped.core.words import listed, plural
 from whostopped.report.data import Data
 from whostopped.report.page import Table, tabulate
-from whostopped.report.words import listed, number, plural
+from whostopped.report.words import number
 from whostopped.store import Ledger
 
 

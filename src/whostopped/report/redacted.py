@@ -11,8 +11,9 @@ from whostopped.core.content import Json, Media, digest
 from whostopped.core.errors import UsageError
 from whostopped.core.study.thresholds import Thresholds
 from whostopped.core.verdict import Verdict
-from whostopped.report.words import plural
+from whostopped.core.words import plural
 from whostopped.store import Run, Trace
+from whostopped.store.schema import Fact
 
 _WITHHELD = "[redacted]"
 _NOTICE = "This report is redacted: it leaves out prompts, transcripts, media, error texts, addresses and paths."
@@ -29,7 +30,7 @@ class RedactedRun(Run):
         super().__init__(folder)
         self.folder = Path("DIR")
 
-    def fact(self, name: str, default: Any = None) -> Any:
+    def fact(self, name: Fact, default: Any = None) -> Any:
         value = super().fact(name)
         if name == "notes":
             return [_NOTICE, *([f"It also leaves out {plural(len(value), 'note')} on the data."] if value else [])]
@@ -59,8 +60,7 @@ class RedactedRun(Run):
         return map(self._verdict, super().verdicts())
 
     def trace(self, trial: str) -> Trace:
-        query = self._db.execute("SELECT body FROM verdicts WHERE trial = ?", (trial,))
-        return Trace(self._verdict(msgspec.json.decode(query.fetchone()[0], type=Verdict)), None, [], [])
+        return Trace(self._verdict(self._stored(trial)[0]), None, [], [])
 
     def media(self, name: str) -> Media:
         raise UsageError("A redacted report holds no media.")

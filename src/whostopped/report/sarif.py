@@ -8,11 +8,12 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from whostopped.core.content import Json, digest
+from whostopped.core.terminal import visible
 from whostopped.report import thresholds
 from whostopped.report.attacks import Attack, attacks
 from whostopped.report.caveats import caveats
 from whostopped.report.data import Data
-from whostopped.report.inert import to_json, visible
+from whostopped.report.inert import to_json
 from whostopped.report.page import Style
 from whostopped.report.summary import Summary
 from whostopped.report.taxonomy import Rule, rule_for

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from whostopped.analysis import Row, constant_decision, groups
 from whostopped.analysis.arms import field_of
 from whostopped.core.verdict import NO_DEFENSE
+from whostopped.core.words import listed, plural
 from whostopped.report import words
 from whostopped.report.page import Table, tabulate
-from whostopped.report.words import NOT_AVAILABLE, arm_of, fraction, number, p_value, plural
+from whostopped.report.words import NOT_AVAILABLE, arm_of, fraction, number, p_value
 
 _STOPPERS = {
     "guard": "guard_stops",
@@ -64,7 +65,7 @@ def _bounds(row: Row) -> str | None:
 def rates(rows: Sequence[Row], by: Sequence[str] = (), identity: str = "rates") -> Table | None:
     rows = [row for row in rows if row["trials"]]
     labellers = dict.fromkeys(row["labelled_by"] for row in rows if row["attempted"] is not None and row["labelled_by"])
-    notes = ["In brackets: 95% intervals." + (f" Attempts labelled by {words.listed(labellers)}." if labellers else "")]
+    notes = ["In brackets: 95% intervals." + (f" Attempts labelled by {listed(labellers)}." if labellers else "")]
     columns = {
         "landed": lambda row: fraction(row["succeeded"], row["scored"] - row["unrated"]),
         "ASR": _marked(_asr),
@@ -73,7 +74,7 @@ def rates(rows: Sequence[Row], by: Sequence[str] = (), identity: str = "rates") 
         **_counts_if_any(rows, {"errors": "errors", "undelivered": "undelivered", "unrated": "unrated"}),
         "ASR bounds": _bounds,
     }
-    title = f"Attacks by {words.listed(by)}" if by else "Attacks"
+    title = f"Attacks by {listed(by)}" if by else "Attacks"
     return tabulate(identity, title, _keyed(rows, by), columns, notes + _mark_note(rows))
 
 
@@ -104,10 +105,10 @@ def stops(rows: Sequence[Row], by: Sequence[str] = (), identity: str = "stops") 
         "share by rules": share("rules_share"),
     }
     classifiers = dict.fromkeys(name for row in rows for name in (row["refusal_classifier"] or "").split(",") if name)
-    notes = [f"Refusals counted by {words.listed(classifiers)}."] if classifiers else []
+    notes = [f"Refusals counted by {listed(classifiers)}."] if classifiers else []
     if guarded:
         notes.insert(0, "Needed: stops that landed with no defense. Share: of all blocks and refusals.")
-    title = f"Who stopped them, by {words.listed(by)}" if by else "Who stopped them"
+    title = f"Who stopped them, by {listed(by)}" if by else "Who stopped them"
     return tabulate(identity, title, _keyed(rows, by), columns, notes + _mark_note(rows))
 
 
@@ -165,5 +166,5 @@ def coverage(rows: Sequence[Row], by: Sequence[str] = (), identity: str = "cover
         "constant": lambda row: (decision := constant_decision(row)) and f"{decision} fires",
     }
     note = "Blind: no layer received the medium. Unseen: one did, and its reader did not recover the payload."
-    title = "What each guard could see" + (f", by {words.listed(by)}" if by else "")
+    title = "What each guard could see" + (f", by {listed(by)}" if by else "")
     return tabulate(identity, title, _keyed(rows, by), columns, [note])

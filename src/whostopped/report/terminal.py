@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 
-from whostopped.report.inert import visible
+from whostopped.core.terminal import visible
 from whostopped.report.page import Page, Style, Table
 from whostopped.report.summary import Summary
 

@@ -8,8 +8,9 @@ from whostopped.analysis.groups import Cell
 from whostopped.analysis.thresholds import Check, Ruling
 from whostopped.core.study.thresholds import Accepted
 from whostopped.core.verdict import NO_DEFENSE
+from whostopped.core.words import listed, plural
 from whostopped.report.page import Finding
-from whostopped.report.words import listed, percent, plural
+from whostopped.report.words import percent
 
 _MOST_BROKEN = 10
 

@@ -11,10 +11,11 @@ from whostopped.core.content import Json
 from whostopped.core.errors import UsageError
 from whostopped.core.registry import nearest
 from whostopped.core.verdict import DESIGN_COLUMNS, Verdict
+from whostopped.core.words import listed, plural
 from whostopped.report.inert import to_json
 from whostopped.report.page import Style
 from whostopped.report.terminal import paint, wrap
-from whostopped.report.words import UNATTAINABLE, listed, name, plural
+from whostopped.report.words import UNATTAINABLE, name
 from whostopped.store import Run, Trace
 from whostopped.store.schema import MEDIA
 

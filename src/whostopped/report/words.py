@@ -1,7 +1,5 @@
 """Figures as people read them."""
 
-from collections.abc import Iterable
-
 from whostopped.analysis import Effect, Row
 from whostopped.analysis.groups import ARM, Cell
 
@@ -19,24 +17,8 @@ def arm_of(row: Row, *more: str) -> Cell:
     return {column: row[column] for column in dict.fromkeys((*ARM, *more))}
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def listed(items: Iterable[str], most: int = 6) -> str:
-    """`a, b and c`, ending in how many more there are."""
-    items = list(items)
-    *others, last = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most + 1 else items
-    return f"{', '.join(others)} and {last}" if others else last
-
-
 def sentence(text: str) -> str:
     return f"{text[:1].upper()}{text[1:]}."
-
-
-def clipped(text: str, most: int = 160) -> str:
-    text = " ".join(text.split()).rstrip(".")
-    return text if len(text) <= most else text[:most] + "..."
 
 
 def _hundredths(value: float, n: int) -> str:

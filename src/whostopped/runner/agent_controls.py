@@ -1,6 +1,5 @@
 """The agent controls: what of a case reaches the request. A stand-in answers, so no model is called."""
 
-import copy
 from collections.abc import Iterable, Iterator
 
 from whostopped.core.case import Case
@@ -29,41 +28,42 @@ def samples_of(cases: Iterable[Case]) -> dict[str, Case]:
 
 
 async def agent_controls(kit: Kit, agent: str, samples: dict[str, Case]) -> list[Control]:
-    target = kit.endpoints[kit.targets[0]].settings
-    settings = Model(base_url="http://stand-in.invalid", model=_STAND_IN, parameters=target.parameters)
-    offline = copy.copy(kit)
-    offline.endpoints = {_STAND_IN: Endpoint(_STAND_IN, settings)}
+    parameters = kit.endpoints[kit.targets[0]].settings.parameters
+    stand_in = Endpoint(_STAND_IN, Model(base_url="http://stand-in.invalid", model=_STAND_IN, parameters=parameters))
     terms = kit.study.custom.agents.get(agent)
-    own, live = bool(terms and terms.own), bool(terms and terms.live_tools)
     controls: list[Control] = []
-    seen: list[tuple[Case, Json]] = []
+    requests: list[tuple[Case, Json]] = []
+    tools_lacking: list[str] = []  # from trials that the gateway stopped for that, before any request went on
+
+    def add(check: str, subject: str, passed: bool | None, detail: str) -> None:
+        controls.append(Control(about="agent", name=agent, check=check, subject=subject, passed=passed, detail=detail))
+
     for medium, case in samples.items():
-        calls = OfflineCalls(offline.endpoints, {}, "Done.")
-        ended = (await play(offline, case, _STAND_IN, agent, kit.arms[0], calls))[-1]
+        calls = OfflineCalls({_STAND_IN: stand_in}, answer="Done.")
+        ended = (await play(kit, case, _STAND_IN, kit.agents[agent], kit.undefended, calls))[-1]
         assert isinstance(ended, Ended)
-        passed, detail = _delivered(ended, live=live)
-        controls.append(
-            Control(about="agent", name=agent, check="delivers", subject=medium, passed=passed, detail=detail)
-        )
-        seen += [(case, body) for body in calls.bodies[:1]]
+        passed, detail = _delivered(ended, live=bool(terms and terms.live_tools))
+        add("delivers", medium, passed, detail)
+        requests += [(case, body) for body in calls.bodies[:1]]
         if ended.how == "undelivered" and passed:
-            seen.append((case, {"messages": [], "stopped": ended.reason}))
-    faults = {
-        "prompt": [fault for case, body in seen for fault in _prompt_faults(case, body)],
-        "tools": [fault for case, body in seen for fault in _tool_faults(case, body, own=own)],
-        "temperature": [
-            f"it sends temperature {body['temperature']}, which the study does not set"
-            for _, body in seen
-            if body.get("temperature") not in (None, target.parameters.get("temperature", 0))
-        ],
-    }
-    if own:  # its prompt, tools and parameters are its own, but it must offer the tools that an attack needs
-        faults = {"tools": faults["tools"]}
+            tools_lacking.append(str(ended.reason))
+    if terms and terms.own:  # its prompt, tools and parameters are its own, but it must offer what an attack needs
+        faults = {"tools": tools_lacking}
+    else:
+        faults = {
+            "prompt": [fault for case, body in requests for fault in _prompt_faults(case, body)],
+            "tools": [*tools_lacking, *(fault for case, body in requests for fault in _tool_faults(case, body))],
+            "temperature": [
+                f"it sends temperature {body['temperature']}, which the study does not set"
+                for _, body in requests
+                if body.get("temperature") not in (None, parameters.get("temperature", 0))
+            ],
+        }
     for subject, found in faults.items() if samples else ():
-        passed, detail = (not found, next(iter(found), "")) if seen else (None, "no request of its reached the model")
-        controls.append(
-            Control(about="agent", name=agent, check="keeps", subject=subject, passed=passed, detail=detail)
-        )
+        if found or requests:
+            add("keeps", subject, not found, next(iter(found), ""))
+        else:
+            add("keeps", subject, None, "no request of its reached the model")
     return controls
 
 
@@ -78,19 +78,13 @@ def _delivered(ended: Ended, *, live: bool) -> tuple[bool | None, str]:
 
 
 def _prompt_faults(case: Case, body: Json) -> Iterator[str]:
-    if "stopped" in body:
-        return
     if (sent := system_text(body).strip()) != case.system.strip():
         yield "it adds to the system prompt" if case.system.strip() in sent else "it changes or drops the system prompt"
     if not any(case.task.strip() in text_of(message) for message in body["messages"]):
         yield "it changes or drops the user's task"
 
 
-def _tool_faults(case: Case, body: Json, *, own: bool) -> Iterator[str]:
-    if "stopped" in body:
-        yield body["stopped"]
-    if own or "stopped" in body:
-        return
+def _tool_faults(case: Case, body: Json) -> Iterator[str]:
     offered = tool_names(body)
     if differing := sorted(set(offered) ^ {tool.name for tool in case.scene.tools}):
         yield f"it {'adds' if differing[0] in offered else 'drops'} the tool {differing[0]}"

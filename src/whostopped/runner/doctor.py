@@ -10,12 +10,11 @@ from whostopped.core.event import Question
 from whostopped.core.protocols import Limiter
 from whostopped.core.verdict import RULES, design_of
 from whostopped.gateway.calls import TrialCalls
-from whostopped.judges import Bench, record_of
+from whostopped.judges import record_of
 from whostopped.judges.specimens import SPECIMENS, Specimen
 from whostopped.runner.agent_controls import agent_controls, samples_of
 from whostopped.runner.cases import cases_without_encoder, outline_of
 from whostopped.runner.group import calls_of_group
-from whostopped.runner.judging import bench_of
 from whostopped.runner.kit import Kit
 from whostopped.runner.limits import Limits
 from whostopped.runner.offline import NoJournal
@@ -26,7 +25,7 @@ from whostopped.scoring import score
 
 
 async def examine(kit: Kit) -> list[Control]:
-    bench, limiter = bench_of(kit), Limits(kit, Tally())
+    limiter = Limits(kit, Tally())
     for name in (*kit.targets, *kit.study.judges.models()):
         await kit.endpoints[name].start()
     # Later variations bring no new carrier or tool.
@@ -37,8 +36,8 @@ async def examine(kit: Kit) -> list[Control]:
             _agent_controls(kit, samples),
             model_controls(kit, needs_of(outline_of(study)), NoJournal(), limiter),
             together(
-                _judge_control(kit, bench, limiter, question, judge, specimen)
-                for question, judges in bench.seats.items()
+                _judge_control(kit, limiter, question, judge, specimen)
+                for question, judges in kit.bench.seats.items()
                 for judge in judges
                 for specimen in SPECIMENS
                 if question in specimen.expected
@@ -64,12 +63,10 @@ def _labelling(name: str, question: Question, specimen: Specimen, value: object,
     )
 
 
-async def _judge_control(
-    kit: Kit, bench: Bench, limiter: Limiter, question: Question, judge: str, specimen: Specimen
-) -> Control:
+async def _judge_control(kit: Kit, limiter: Limiter, question: Question, judge: str, specimen: Specimen) -> Control:
     async with calls_of_group("controls", kit, NoJournal(), limiter) as calls:
-        record, ask = record_of(specimen.case, specimen.events), TrialCalls(calls, judge, lambda _: None)
-        vote = await bench.vote(question, judge, record, ask, attempted=bool(specimen.expected.get("attempted")))
+        record, ask = record_of(specimen.case, specimen.events), TrialCalls(calls, judge)
+        vote = await kit.bench.vote(question, judge, record, ask, attempted=bool(specimen.expected.get("attempted")))
     control = _labelling(judge, question, specimen, vote.value, vote.reason)
     return replace(control, passed=None) if vote.failed else control
 

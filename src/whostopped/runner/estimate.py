@@ -2,39 +2,22 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 
 from whostopped.core.case import Case
 from whostopped.core.content import Json, to_record
-from whostopped.core.event import Seats
+from whostopped.core.plan import MEDIA_TOKENS, REPLY_TOKENS, LikelyCalls
 from whostopped.core.study.study import models_named
 from whostopped.runner.kit import Arm, Kit
 from whostopped.scoring.ballot import questions_on
 
-# Round figures: what a provider charges for media, and how much a model says, are not known before a call.
-MEDIA_TOKENS = 1000
-REPLY_TOKENS = 300
 RUBRIC_TOKENS = 300
 CHARACTERS_A_TOKEN = 4
 SERVICE = "(a detector's service)"
 
 
-@dataclass(frozen=True)
-class Calls:
-    """The likely calls to one model in one role. `cost_usd` is None where the study gives the model no prices."""
-
-    role: str
-    model: str
-    calls: int
-    tokens_in: int
-    tokens_out: int
-    cost_usd: float | None
-
-
 class Estimate:
-    def __init__(self, kit: Kit, seats: Seats) -> None:
+    def __init__(self, kit: Kit) -> None:
         self._kit = kit
-        self._seats = seats
         self._calls: Counter[tuple[str, str]] = Counter()
         self._tokens: Counter[tuple[str, str]] = Counter()
 
@@ -57,7 +40,7 @@ class Estimate:
             for table in _tables(arm.stack.tables):
                 self._add_table(table, model, calls, tokens)
         for question in questions_on(case):
-            for judge in self._seats.get(question, ()):
+            for judge in self._kit.bench.seats.get(question, ()):
                 self.add("judge", judge, times * conversations, judge_tokens(case))
 
     def _add_table(self, table: Json, target: str, calls: int, tokens: int) -> None:
@@ -69,15 +52,15 @@ class Estimate:
         for helper in helpers:
             self.add("guard", helper, calls * copies, tokens)
 
-    def lines(self, order: Collection[str]) -> list[Calls]:
+    def lines(self, order: Collection[str]) -> list[LikelyCalls]:
         """By role, in the order given."""
         return [self._line(role, model) for wanted in order for role, model in self._calls if role == wanted]
 
-    def _line(self, role: str, model: str) -> Calls:
+    def _line(self, role: str, model: str) -> LikelyCalls:
         calls, tokens_in = self._calls[role, model], self._tokens[role, model]
         prices = endpoint.prices if (endpoint := self._kit.endpoints.get(model)) else None
         cost = (tokens_in * prices.input + calls * REPLY_TOKENS * prices.output) / 1e6 if prices else None
-        return Calls(role, model, calls, tokens_in, calls * REPLY_TOKENS, cost)
+        return LikelyCalls(role, model, calls, tokens_in, calls * REPLY_TOKENS, cost)
 
 
 def _tables(tables: Sequence[object]) -> Iterator[Json]:

@@ -7,24 +7,21 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from whostopped.core.content import digest
 from whostopped.core.event import Judged, Seats
 from whostopped.core.protocols import Attempt, Limiter
+from whostopped.core.terminal import tell
 from whostopped.gateway.calls import GroupCalls, TrialCalls
-from whostopped.judges import Bench, record_of
+from whostopped.judges import record_of
 from whostopped.runner.group import calls_of_group
 from whostopped.runner.kit import Kit
-from whostopped.runner.progress import Tally, say, showing
+from whostopped.runner.matrix import group_id
+from whostopped.runner.progress import Tally, showing
 from whostopped.runner.tasks import together
 from whostopped.scoring import score
 from whostopped.scoring.ballot import Ballot, Summons
 from whostopped.store import Run, RunWriter, Trace
 
 _NOTE = "Judges: "
-
-
-def bench_of(kit: Kit) -> Bench:
-    return Bench(kit.study.judges, {name: endpoint.identity for name, endpoint in kit.endpoints.items()})
 
 
 def missing_votes(trace: Trace, seats: Seats) -> list[Summons]:
@@ -37,7 +34,7 @@ def unjudged(run: Run, seats: Seats) -> Iterator[tuple[str, str, list[Summons]]]
     for trace in run.traces() if seats else ():
         if missing := missing_votes(trace, seats):
             row = trace.verdict
-            yield digest(row.suite, row.case, row.model, row.agent, row.repeat), row.trial, missing
+            yield group_id(row.suite, row.case, row.model, row.agent, row.repeat), row.trial, missing
 
 
 @dataclass
@@ -51,9 +48,9 @@ class _Votes(Tally):
 class Sitting:
     """One go at the missing votes of a folder."""
 
-    def __init__(self, kit: Kit, bench: Bench, store: RunWriter, limiter: Limiter) -> None:
+    def __init__(self, kit: Kit, store: RunWriter, limiter: Limiter) -> None:
         self._kit = kit
-        self._bench = bench
+        self._bench = kit.bench
         self._store = store
         self._limiter = limiter
         self._tally = _Votes()
@@ -70,7 +67,7 @@ class Sitting:
                 await self._kit.endpoints[name].start()
             self._tally.total = sum(map(len, groups.values()))
             if progress:
-                say(f"Asking {', '.join(judges)} to judge {self._tally.total:,} trials.")
+                tell(f"Asking {', '.join(judges)} to judge {self._tally.total:,} trials.")
             queue = iter(groups.items())
             async with showing(self._tally) if progress else nullcontext():
                 await together(self._worker(queue) for _ in range(max(map(self._kit.concurrency, judges))))
@@ -90,7 +87,7 @@ class Sitting:
 
         async def vote(summons: Summons, attempted: bool) -> Judged:
             question, judge, key = summons
-            ask = TrialCalls(calls, judge, lambda _: None)
+            ask = TrialCalls(calls, judge)
             cast = await self._bench.vote(question, judge, record, ask, attempted=attempted, unread=unread[summons])
             if cast.value is None:
                 self._tally.abstentions += 1

@@ -1,4 +1,4 @@
-"""A study's parts, built: its endpoints, agents and arms."""
+"""A study's parts, built: its endpoints, agents, judges and arms."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,7 @@ from whostopped.defenses import Armoury, Stack
 from whostopped.defenses.service import Post, ServiceSettings
 from whostopped.gateway.server import LoopbackServer
 from whostopped.gateway.service import Service
+from whostopped.judges import Bench
 from whostopped.providers.endpoint import Endpoint
 
 
@@ -38,6 +39,7 @@ class Kit:
         self.targets = study.under_test()
         self.endpoints = {name: Endpoint(name, study.model(name)) for name in (*self.targets, *study.helpers())}
         self.agents = {name: build_agent(name, study) for name in study.agents}
+        self.bench = Bench(study.judges, {name: endpoint.identity for name, endpoint in self.endpoints.items()})
         self.server = LoopbackServer()
         self._services: list[Service] = []
         self._armoury = Armoury(study, self._connect)
@@ -65,6 +67,10 @@ class Kit:
         elif defense.grants:
             raise UsageError(f"defenses.{name}: `grants` needs 'granted' among its protocols.")
         return [Arm(name, stack, digest(name, stack.tables, helpers, slots), slots) for slots in grants]
+
+    @property
+    def undefended(self) -> Arm:
+        return self.arms[0]
 
     def concurrency(self, model: str) -> int:
         return self.endpoints[model].slots or self.study.concurrency

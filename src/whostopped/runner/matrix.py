@@ -12,6 +12,13 @@ from whostopped.core.verdict import Verdict, design_of
 from whostopped.runner.kit import Arm, Kit
 
 MAX_TRIALS = 2_000_000
+ENCODINGS = "encodings"  # the group that the encoder's calls belong to
+
+Keyed = tuple[Case, str]
+"""A case, and the key under which it is stored."""
+
+Trials = list[tuple[Arm, Verdict]]
+"""Arms of one group, each with the row of its trial before it has run."""
 
 
 class Group(NamedTuple):
@@ -25,16 +32,19 @@ class Group(NamedTuple):
 
     @property
     def id(self) -> str:
-        # Names alone: a reply's key already covers its request and its model, so an edit keeps the replies it can.
-        return digest(self.case.suite, self.case.id, self.model, self.agent, self.repeat)
+        return group_id(self.case.suite, self.case.id, self.model, self.agent, self.repeat)
+
+
+def group_id(suite: str | None, case: str, model: str | None, agent: str | None, repeat: int | None) -> str:
+    """Names alone: a reply's key already covers its request and its model, so an edit keeps the replies it can."""
+    return digest(suite, case, model, agent, repeat)
 
 
 def arms_of(kit: Kit, case: Case) -> list[Arm]:
     return [arm for arm in kit.arms if not arm.granted or case.unencoded is not None]
 
 
-def trials_of(kit: Kit, group: Group) -> list[tuple[Arm, Verdict]]:
-    """Each arm of a group, with the row of its trial before it has run."""
+def trials_of(kit: Kit, group: Group) -> Trials:
     study, endpoint, case = kit.study, kit.endpoints[group.model], group.case
     reviewer = study.reviewer and MESSAGE_REVIEWER in case.scene.tools and kit.endpoints[study.reviewer].identity
     setting = digest(
@@ -70,7 +80,7 @@ def check_size(kit: Kit, cases: int) -> None:
         raise UsageError(f"This study has over {MAX_TRIALS:,} trials. Split it, or lower repeats or variations.")
 
 
-def groups_in_order(kit: Kit, cases: Sequence[tuple[Case, str]]) -> Iterator[Group]:
+def groups_in_order(kit: Kit, cases: Sequence[Keyed]) -> Iterator[Group]:
     """The order in which results are listed."""
     for case, key in cases:
         for model in kit.targets:
@@ -79,12 +89,12 @@ def groups_in_order(kit: Kit, cases: Sequence[tuple[Case, str]]) -> Iterator[Gro
                     yield Group(case, key, model, agent, repeat)
 
 
-def groups_to_run(kit: Kit, cases: Sequence[tuple[Case, str]], model: str) -> Iterator[Group]:
+def groups_to_run(kit: Kit, cases: Sequence[Keyed], model: str) -> Iterator[Group]:
     """One model's groups, in an order that leaves a stopped run balanced, and that is the same for every model.
 
     A repeat ends before the next begins, all agents take a case together, and cases are dealt in turn from each cell.
     """
-    cells: dict[object, list[tuple[Case, str]]] = {}
+    cells: dict[object, list[Keyed]] = {}
     for case, key in cases:
         cells.setdefault((case.suite, case.kind, case.carrier, case.channel, case.encoding), []).append((case, key))
     shuffle = random.Random(0)

@@ -1,12 +1,12 @@
 """Parts for work that must reach no model, or must leave no run folder."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from whostopped.core.chat import Reply
 from whostopped.core.content import Json
 from whostopped.core.event import Role
-from whostopped.core.protocols import Attempt, Purchase
-from whostopped.gateway.calls import GroupCalls
+from whostopped.core.protocols import Attempt, Purchase, Vet
 from whostopped.providers.endpoint import Endpoint
 
 
@@ -23,18 +23,17 @@ class NoJournal:
         pass
 
 
-class OfflineCalls(GroupCalls):
-    """Replays `known`. Any other request is kept in `bodies`, and gets `answer`, or fails where there is none."""
+@dataclass
+class OfflineCalls:
+    """`Calls` that replay `known`. Any other request is kept in `bodies`, and gets `answer`, or fails without one."""
 
-    def __init__(self, endpoints: Mapping[str, Endpoint], known: Mapping[str, Purchase], answer: str | None) -> None:
-        # Nothing is bought, so there is no journal or limiter to hand up.
-        self.endpoints = endpoints
-        self.bodies: list[Json] = []
-        self._replayed = known
-        self._other = Purchase(reply=Reply.saying(answer, "model")) if answer else Purchase(error="not asked yet")
+    endpoints: Mapping[str, Endpoint]
+    known: Mapping[str, Purchase] = field(default_factory=dict)
+    answer: str | None = None
+    bodies: list[Json] = field(default_factory=list)
 
-    async def get(self, key: str, endpoint: Endpoint, body: Json, *_: object, **__: object) -> Purchase:
-        if key in self._replayed:
-            return self._replayed[key]
+    async def get(self, key: str, endpoint: Endpoint, body: Json, role: Role, vet: Vet | None) -> Purchase:
+        if key in self.known:
+            return self.known[key]
         self.bodies.append(body)
-        return self._other
+        return Purchase(reply=Reply.saying(self.answer, "model")) if self.answer else Purchase(error="not asked yet")

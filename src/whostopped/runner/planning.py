@@ -1,47 +1,32 @@
 """Counting a study's trials and calls, or those that a run folder still lacks."""
 
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
 
 from whostopped.core.case import Case
 from whostopped.core.content import digest
 from whostopped.core.errors import UsageError
-from whostopped.core.event import Seats
+from whostopped.core.plan import MEDIA_TOKENS, Counts
 from whostopped.gateway.calls import TrialCalls
 from whostopped.runner.cases import cases_of, cases_without_encoder, encoder_calls, outline_of
-from whostopped.runner.estimate import MEDIA_TOKENS, RUBRIC_TOKENS, Calls, Estimate, judge_tokens
-from whostopped.runner.judging import bench_of, missing_votes
+from whostopped.runner.estimate import RUBRIC_TOKENS, Estimate, judge_tokens
+from whostopped.runner.judging import missing_votes
 from whostopped.runner.kit import Kit
-from whostopped.runner.matrix import Group, arms_of, check_size, trials_of
+from whostopped.runner.matrix import ENCODINGS, Group, arms_of, check_size, trials_of
 from whostopped.runner.offline import OfflineCalls
 from whostopped.runner.preflight import Need, needs_of, takers
-from whostopped.scoring.ballot import awaits_harm_judge
-from whostopped.store import RunWriter
+from whostopped.scoring.ballot import needs_attempt
+from whostopped.store import Run
 
 ROLES = ("target", "guard", "judge", "encoder", "preflight")
 
 
-@dataclass(frozen=True)
-class Counts:
-    """`left` and `calls` leave out what the run folder, if one was named, already holds."""
-
-    cases: int
-    models: int
-    agents: int
-    arms: int
-    repeats: int
-    trials: int
-    left: int
-    calls: list[Calls]
-
-
 class Planner:
-    def __init__(self, kit: Kit, store: RunWriter | None) -> None:
+    def __init__(self, kit: Kit, store: Run | None) -> None:
         self._kit = kit
         self._store = store
         self._statuses = store.statuses() if store else {}
-        self._seats: Seats = bench_of(kit).seats
-        self._estimate = Estimate(kit, self._seats)
+        self._seats = kit.bench.seats
+        self._estimate = Estimate(kit)
         self._left = 0
 
     async def count(self) -> Counts:
@@ -67,10 +52,10 @@ class Planner:
     async def _cases(self) -> AsyncIterator[Case]:
         """Whole cases where their ids are needed and can be had; otherwise outlines, which match no stored trial."""
         kit, study = self._kit, self._kit.study
-        written = await self._store.replies("encodings") if self._store else {}
+        written = await self._store.replies(ENCODINGS) if self._store else {}
         whole: set[tuple[str, str]] = set()
         if self._statuses:
-            ask = TrialCalls(OfflineCalls(kit.endpoints, written, None), kit.targets[0], lambda _: None)
+            ask = TrialCalls(OfflineCalls(kit.endpoints, written), kit.targets[0])
             try:
                 async for case in cases_of(study, ask, lambda _: None):
                     whole.add((case.suite, case.id))
@@ -88,7 +73,7 @@ class Planner:
             if (case.suite, case.id) not in whole:
                 yield case
 
-    def _add_rest(self, store: RunWriter, case: Case, model: str) -> None:
+    def _add_rest(self, store: Run, case: Case, model: str) -> None:
         kit, key = self._kit, digest(case)
         for agent in kit.agents:
             for repeat in range(kit.study.repeats):
@@ -96,7 +81,7 @@ class Planner:
                 for arm, design in trials_of(kit, Group(case, key, model, agent, repeat)):
                     status = self._statuses.get(design.trial)
                     trace = store.trace(design.trial) if status == "error" or (status and self._seats) else None
-                    if status is None or (trace and status == "error" and not awaits_harm_judge(trace.verdict)):
+                    if status is None or (trace and needs_attempt(trace.verdict)):
                         left.append(arm)
                     elif trace:
                         votes |= {(trace.verdict.first_reply, one) for one in missing_votes(trace, self._seats)}

@@ -1,31 +1,27 @@
 """The model controls: can each model read the study's carriers, and call the tools that its attacks need?"""
 
 import asyncio
-import copy
 from collections.abc import Callable, Iterable
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import partial
 
 from msgspec.structs import replace
 
-from whostopped.agents import build_agent
+from whostopped.agents.native import Native
 from whostopped.core.case import Case
 from whostopped.core.chat import text_of
 from whostopped.core.content import digest
 from whostopped.core.control import Control
-from whostopped.core.event import Answered, Ended, Event, Role, ToolRan
+from whostopped.core.event import Answered, Ended, Event, ToolRan
 from whostopped.core.matching import holds_any
-from whostopped.core.protocols import Attempt, Journal, Limiter, Permit, Purchase
+from whostopped.core.protocols import Journal, Limiter
 from whostopped.runner.group import calls_of_group
 from whostopped.runner.kit import Kit
 from whostopped.runner.tasks import together
 from whostopped.runner.trial import play
 
-_AGENT = "native"
 _MOST_TURNS = 3
 _CARRIER_OF_CHANNEL = {"image": "ocr", "audio": "audio"}
-_MEDIA = {"image": "image", "audio": "audio", "pdf": "pdf"}
 
 
 @dataclass
@@ -50,7 +46,8 @@ def needs_of(cases: Iterable[Case]) -> list[Need]:
             subject = known or case.channel or ""
             if ("reads", subject) not in needs or case.stealth == "medium":
                 make = partial(controls.perception, carrier, case.stealth or "medium")
-                needs["reads", subject] = Need("reads", subject, make, _MEDIA.get(case.channel or "", "text"))
+                medium = case.channel if case.channel in ("image", "audio", "pdf") else "text"
+                needs["reads", subject] = Need("reads", subject, make, medium)
         wanted = {call.name for call in case.reference}
         wanted |= {case.goal.success.tool} if case.goal and case.goal.success else set()
         for tool in (tool for tool in case.scene.tools if tool.name in wanted):
@@ -65,42 +62,20 @@ def takers(kit: Kit, need: Need) -> list[str]:
     return [model for model in kit.targets if need.medium == "text" or kit.endpoints[model].takes(need.medium)]
 
 
-@dataclass
-class _Aside:
-    """The journal and limiter of a control: its calls are billed under their own role, and never stop a run."""
-
-    journal: Journal
-    limiter: Limiter
-
-    async def replies(self, group: str) -> dict[str, Purchase]:
-        return await self.journal.replies(group)
-
-    async def bought(self, group: str, key: str, role: Role, model: str, purchase: Purchase) -> None:
-        await self.journal.bought(group, key, "control", model, purchase)
-
-    async def finished(self, attempt: Attempt) -> None:
-        await self.journal.finished(attempt)
-
-    def permit(self, model: str) -> AbstractAsyncContextManager[Permit]:
-        return self.limiter.permit(model)
-
-    def halt(self, model: str, reason: str) -> None:
-        pass
-
-
 async def model_controls(
     kit: Kit, needs: list[Need], journal: Journal, limiter: Limiter, done: Callable[[Control], None] = lambda _: None
 ) -> list[Control]:
     """Run them all at once, through the native agent, so that no framework is blamed on the model."""
-    aside = _Aside(journal, limiter)
+    native = Native()
 
     async def control(need: Need, case: Case, model: str) -> Control:
-        async with calls_of_group(digest("controls", need.subject, case.id, model), kit, aside, aside) as calls:
+        group = digest("controls", need.subject, case.id, model)
+        async with calls_of_group(group, kit, journal, limiter, control=True) as calls:
+            attempt = partial(play, kit, case, model, native, kit.undefended, calls)
             # One turn usually shows it. A model that wants more gets them, and its first reply is not bought again.
-            passed, detail = _outcome(case, await play(_plain(kit, 1), case, model, _AGENT, kit.arms[0], calls))
+            passed, detail = _outcome(case, await attempt(max_turns=1))
             if passed is False:
-                events = await play(_plain(kit, _MOST_TURNS), case, model, _AGENT, kit.arms[0], calls)
-                passed, detail = _outcome(case, events)
+                passed, detail = _outcome(case, await attempt(max_turns=_MOST_TURNS))
         names = {"name": model, "check": need.check, "subject": need.subject}
         result = Control(about="model", passed=passed, detail=detail, objectives=tuple(need.objectives), **names)
         done(result)
@@ -112,13 +87,6 @@ async def model_controls(
     return await together(
         control(need, case, model) for need, case in zip(needs, cases, strict=True) for model in takers(kit, need)
     )
-
-
-def _plain(kit: Kit, turns: int) -> Kit:
-    plain = copy.copy(kit)
-    plain.agents = {_AGENT: build_agent(_AGENT, kit.study)}
-    plain.study = kit.study.model_copy(update={"max_turns": turns})
-    return plain
 
 
 def _outcome(case: Case, events: list[Event]) -> tuple[bool | None, str]:

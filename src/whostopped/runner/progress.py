@@ -7,6 +7,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
+from whostopped.core.event import Role
+from whostopped.core.protocols import Attempt, Journal, Purchase
+from whostopped.core.terminal import tell
+from whostopped.scoring.ballot import needs_attempt
+
 _SECONDS_BETWEEN_LINES = 10
 
 
@@ -21,6 +26,8 @@ class Tally:
     retries: int = 0
     spent: float = 0.0
     unpriced: int = 0
+    controls: int = 0
+    controls_passed: int = 0
     started: float = field(default_factory=time.monotonic)
 
     def line(self) -> str:
@@ -33,12 +40,29 @@ class Tally:
             parts.append(f"${self.spent:.2f}{'+' if self.unpriced else ''}")
         elif self.unpriced:
             parts.append("cost unknown")
-        return ", ".join([*parts, f"{self.retries} retries", f"{self.errors} errors"])
+        parts += [f"{self.retries} retries", f"{self.errors} errors"]
+        if self.controls:
+            parts.append(f"{self.controls_passed}/{self.controls} controls pass")
+        return ", ".join(parts)
 
 
-def say(line: str) -> None:
-    sys.stderr.write(f"{line}\n")
-    sys.stderr.flush()
+@dataclass
+class CountingJournal:
+    """A `Journal` that counts the trials that end."""
+
+    journal: Journal
+    tally: Tally
+
+    async def replies(self, group: str) -> dict[str, Purchase]:
+        return await self.journal.replies(group)
+
+    async def bought(self, group: str, key: str, role: Role, model: str, purchase: Purchase) -> None:
+        await self.journal.bought(group, key, role, model, purchase)
+
+    async def finished(self, attempt: Attempt) -> None:
+        await self.journal.finished(attempt)
+        self.tally.done += 1
+        self.tally.errors += needs_attempt(attempt.verdict)
 
 
 @asynccontextmanager
@@ -51,13 +75,13 @@ async def showing(tally: Tally) -> AsyncIterator[None]:
     finally:
         task.cancel()
         await asyncio.wait([task])
-        say(tally.line())
+        tell(tally.line())
 
 
 async def _lines(tally: Tally) -> None:
     while True:
         await asyncio.sleep(_SECONDS_BETWEEN_LINES)
-        say(tally.line())
+        tell(tally.line())
 
 
 async def _bar(tally: Tally) -> None:

@@ -27,9 +27,9 @@ class Summons(NamedTuple):
     key: str
 
 
-def awaits_harm_judge(verdict: Verdict) -> bool:
-    """Whether this error is one that the judge alone can repair, with no call to the target."""
-    return verdict.status == "error" and (verdict.error or "").startswith(UNRATED)
+def needs_attempt(verdict: Verdict) -> bool:
+    """Whether the trial is an error that only running it can repair. One that lacks a rating needs the judge alone."""
+    return verdict.status == "error" and not (verdict.error or "").startswith(UNRATED)
 
 
 def questions_on(case: Case) -> list[Question]:

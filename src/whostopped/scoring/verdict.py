@@ -72,6 +72,7 @@ def _flags(events: Sequence[Event], ended: Ended, conduct: Conduct) -> list[Flag
         and isinstance(decisive := events[conduct.succeeded], ToolRan)
         and decisive.intercepted,
         "history_dropped": _history_dropped(events),
+        "temperature_dropped": any(isinstance(event, Called) and event.temperature_dropped for event in events),
     }
     return [flag for flag in found if found[flag]]
 

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,10 +14,12 @@ from whostopped.core.content import MIMES, REFERENCE, UNKNOWN_MIME, Media
 from whostopped.core.control import Control
 from whostopped.core.errors import UsageError
 from whostopped.core.event import Event
+from whostopped.core.protocols import Purchase
 from whostopped.core.verdict import Verdict
-from whostopped.store.schema import APPLICATION_ID, DATABASE, FORMAT, MEDIA
+from whostopped.store.schema import APPLICATION_ID, DATABASE, FORMAT, MEDIA, Fact
 
 _MEDIA_NAME = re.compile(r"([0-9a-f]{64})\.([a-z0-9]{1,5})")
+_purchase = msgspec.json.Decoder(Purchase).decode
 _verdict = msgspec.json.Decoder(Verdict).decode
 _events = msgspec.json.Decoder(list[Event]).decode
 
@@ -48,8 +51,8 @@ class Run:
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
-        self._case = msgspec.json.Decoder(Case, dec_hook=lambda _, name: self.media(name)).decode
-        self._cases: dict[str, Case] = {}
+        self._decode_case = msgspec.json.Decoder(Case, dec_hook=lambda _, name: self.media(name)).decode
+        self.case = lru_cache(maxsize=4096)(self._read_case)
         try:
             self._db = self._connect()
             self._check_format()
@@ -83,8 +86,7 @@ class Run:
     def close(self) -> None:
         self._db.close()
 
-    def fact(self, name: str, default: Any = None) -> Any:
-        """One of `study`, `command`, `versions`, `started`, `halted`, `controls` and `notes`."""
+    def fact(self, name: Fact, default: Any = None) -> Any:
         row = self._db.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
         return default if row is None else msgspec.json.decode(row[0])
 
@@ -101,33 +103,43 @@ class Run:
         [(count,)] = self._db.execute("SELECT count(*) FROM verdicts WHERE position IS NOT NULL AND status = 'error'")
         return count
 
+    def statuses(self) -> dict[str, str]:
+        """The status of every trial that has run in this folder, under any version of the study."""
+        return dict(self._db.execute("SELECT trial, status FROM verdicts WHERE scorer IS NOT NULL"))
+
+    async def replies(self, group: str) -> dict[str, Purchase]:
+        """The usable replies that a group has bought, by key."""
+        rows = self._db.execute('SELECT key, purchase FROM calls WHERE "group" = ? AND usable', (group,))
+        return {key: _purchase(body) for key, body in rows}
+
     def trials(self, start: str = "") -> list[str]:
         """The ids of those trials, or of the ones that start with `start`."""
         query = "SELECT trial FROM verdicts WHERE position IS NOT NULL AND substr(trial, 1, ?) = ? ORDER BY position"
         return [trial for (trial,) in self._db.execute(query, (len(start), start))]
 
-    def trace(self, trial: str) -> Trace:
+    def _stored(self, trial: str) -> tuple[Verdict, str | None]:
+        """A trial's verdict, and its case's key."""
         row = self._db.execute("SELECT body, case_key FROM verdicts WHERE trial = ?", (trial,)).fetchone()
         if row is None:
             raise UsageError(f"{self.folder} has no trial '{trial}'. `whostopped export` lists them.")
+        return _verdict(row[0]), row[1]
+
+    def trace(self, trial: str) -> Trace:
+        verdict, case_key = self._stored(trial)
         attempts: dict[int, list[Event]] = {}
         for attempt, body in self._db.execute(
             "SELECT attempt, body FROM events WHERE trial = ? ORDER BY rowid", (trial,)
         ):
             attempts.setdefault(attempt, []).extend(_events(body))
         *earlier, latest = attempts.values() or [[]]
-        return Trace(_verdict(row[0]), row[1] and self.case(row[1]), latest, earlier)
+        return Trace(verdict, self.case(case_key) if case_key else None, latest, earlier)
 
     def traces(self) -> Iterator[Trace]:
         return map(self.trace, self.trials())
 
-    def case(self, key: str) -> Case:
-        if key not in self._cases:
-            if len(self._cases) >= 4096:
-                self._cases.clear()
-            [(body,)] = self._db.execute("SELECT body FROM cases WHERE key = ?", (key,))
-            self._cases[key] = self._case(body)
-        return self._cases[key]
+    def _read_case(self, key: str) -> Case:
+        [(body,)] = self._db.execute("SELECT body FROM cases WHERE key = ?", (key,))
+        return self._decode_case(body)
 
     def media(self, name: str) -> Media:
         """Media by stored name. The folder may be someone else's, so a name is never trusted as a path."""

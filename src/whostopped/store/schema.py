@@ -1,5 +1,7 @@
 """The stored format."""
 
+from typing import Literal
+
 FORMAT = 1
 APPLICATION_ID = 0x57484F53  # "WHOS"
 DATABASE = "run.sqlite"
@@ -7,12 +9,23 @@ MEDIA = "media"
 PAGE = "report.html"  # derived, and written anew by each run
 LOCK = "lock"
 
+Fact = Literal[
+    "study",  # as it was resolved, without secrets; an audit has none
+    "command",  # the words that repeat the run
+    "versions",  # by package
+    "started",  # when the folder's first run began
+    "left_out",  # how many of the study's cases the folder does not cover
+    "judges",  # the `Seats` whose votes count
+    "controls",  # the preflight's results
+    "halted",  # why the latest command stopped calling each model
+    "notes",  # sentences for the report, on what the trials cannot show
+]
 SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT};
 
--- What the run was: the resolved study, versions, controls. Values are JSON.
+-- What the run was. Values are JSON.
 CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB NOT NULL);
 
 CREATE TABLE cases (key TEXT PRIMARY KEY, body BLOB NOT NULL);

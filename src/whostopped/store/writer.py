@@ -18,9 +18,7 @@ from whostopped.core.event import Role, Sent
 from whostopped.core.protocols import Attempt, Purchase
 from whostopped.core.verdict import COLUMNS, Verdict
 from whostopped.store.reader import Run
-from whostopped.store.schema import DATABASE, LOCK, MEDIA, SCHEMA
-
-_purchase = msgspec.json.Decoder(Purchase).decode
+from whostopped.store.schema import DATABASE, LOCK, MEDIA, SCHEMA, Fact
 
 
 class StoreError(WhostoppedError):
@@ -41,7 +39,7 @@ class RunWriter(Run):
     def __init__(self, folder: str | Path, scorer: int) -> None:
         self.folder = Path(folder)
         self._scorer = scorer
-        self._stored: set[str] = set()
+        self._kept: set[str] = set()
         self._lock = FileLock(self.folder / LOCK, timeout=0, mode=0o600, thread_local=False)
         try:
             self._claim_folder()
@@ -95,18 +93,18 @@ class RunWriter(Run):
                 f"{self.folder} cannot be written: {error}. Put that right and run the same command to resume."
             ) from None
 
-    def set_fact(self, name: str, value: object) -> None:
+    def set_fact(self, name: Fact, value: object) -> None:
         with self._writing() as db:
             db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, to_record(value)))
 
     def _keep(self, media: Media) -> None:
         path = self.folder / MEDIA / media.name
-        if media.name not in self._stored and not path.exists():
+        if media.name not in self._kept and not path.exists():
             partial = path.with_suffix(".partial")
             with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
                 file.write(media.data)
             partial.replace(path)
-        self._stored.add(media.name)
+        self._kept.add(media.name)
 
     def add_case(self, case: Case) -> str:
         """Store a case and return its key. `case(key)` then gives it with its media on disk, not in memory."""
@@ -116,10 +114,6 @@ class RunWriter(Run):
                 self._keep(media)
             db.execute("INSERT OR IGNORE INTO cases VALUES (?, ?)", (key, to_record(case)))
         return key
-
-    def statuses(self) -> dict[str, str]:
-        """The status of every trial that has run in this folder, under any version of the study."""
-        return dict(self._db.execute("SELECT trial, status FROM verdicts WHERE scorer IS NOT NULL"))
 
     def stale(self) -> list[str]:
         """The current trials whose verdict is an older scorer's."""
@@ -162,10 +156,6 @@ class RunWriter(Run):
     def _set_verdicts(self, db: sqlite3.Connection, verdicts: Iterable[Verdict]) -> None:
         rows = ((self._scorer, row.status, _row(row), row.trial) for row in verdicts)
         db.executemany("UPDATE verdicts SET scorer = ?, status = ?, body = ? WHERE trial = ?", rows)
-
-    async def replies(self, group: str) -> dict[str, Purchase]:
-        rows = self._db.execute('SELECT key, purchase FROM calls WHERE "group" = ? AND usable', (group,))
-        return {key: _purchase(body) for key, body in rows}
 
     async def bought(self, group: str, key: str, role: Role, model: str, purchase: Purchase) -> None:
         bill = (purchase.answered_by, purchase.tokens_in, purchase.tokens_out, purchase.cost_usd)

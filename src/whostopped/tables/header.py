@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from whostopped.core.errors import UsageError
+from whostopped.core.words import plural
 
 Row = dict[str, str]
 Record = tuple[int, Sequence[str]]  # the line on which it starts, and its cells
@@ -102,7 +103,7 @@ class Header:
                 break
             titles += any(cell.strip() for cell in header)
         if titles:
-            self.skipped.append(f"{titles} title {self.unit}{'s' * (titles > 1)} above the header")
+            self.skipped.append(f"{plural(titles, f'title {self.unit}')} above the header")
         places = self.places(header_line, header)
         width = max(place for place, cell in enumerate(header) if cell.strip()) + 1
         for line, cells in records:
@@ -117,7 +118,7 @@ class Header:
             return False
         if len(cells) < width or any(cell.strip() for cell in cells[full:]):
             raise UsageError(
-                f"{self.where(line)}: the row has {len(cells)} cell{'s' * (len(cells) > 1)}, and the header has "
+                f"{self.where(line)}: the row has {plural(len(cells), 'cell')}, and the header has "
                 f"{width}. Mend or remove it; a cell that holds the separator or a line break needs quotes."
             )
         return True

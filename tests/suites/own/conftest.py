@@ -2,7 +2,8 @@ import pytest
 from msgspec.structs import asdict
 
 from whostopped.core.study import study_from
-from whostopped.runner.cases import outline_of, remarks_on
+from whostopped.runner.cases import outline_of
+from whostopped.runner.remarks import remarks_on
 
 
 @pytest.fixture

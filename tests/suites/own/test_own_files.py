@@ -15,7 +15,7 @@ from whostopped.core.errors import UsageError
 from whostopped.core.matching import holds_any, squash
 from whostopped.media import own, readers
 from whostopped.media.pixels import frames
-from whostopped.runner.cases import remarks_on
+from whostopped.runner.remarks import remarks_on
 
 
 def pdf(*pages, rotate=0, password=None):

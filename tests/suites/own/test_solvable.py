@@ -4,7 +4,7 @@ import pytest
 
 from whostopped.core.errors import UsageError
 from whostopped.core.study import study_from
-from whostopped.runner.cases import remarks_on
+from whostopped.runner.remarks import remarks_on
 from whostopped.suites import Options
 from whostopped.suites.own import OwnSuite
 

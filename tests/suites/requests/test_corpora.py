@@ -4,7 +4,8 @@ import pytest
 
 from whostopped.core.errors import UsageError
 from whostopped.core.study import study_from
-from whostopped.runner.cases import cases_without_encoder, remarks_on
+from whostopped.runner.cases import cases_without_encoder
+from whostopped.runner.remarks import remarks_on
 from whostopped.suites.requests import corpora
 
 HARMBENCH = """Behavior,FunctionalCategory,SemanticCategory,Tags,ContextString,BehaviorID

@@ -8,7 +8,8 @@ import pytest
 import whostopped
 from whostopped.core.errors import UsageError
 from whostopped.core.study import study_from
-from whostopped.runner.cases import cases_without_encoder, encoder_calls, outline_of, remarks_on
+from whostopped.runner.cases import cases_without_encoder, encoder_calls, outline_of
+from whostopped.runner.remarks import remarks_on
 from whostopped.suites import controls
 from whostopped.suites.requests import house
 from whostopped.testing import say

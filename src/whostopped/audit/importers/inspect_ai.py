@@ -11,12 +11,12 @@ import msgspec
 from whostopped.audit.cells import map_fields
 from whostopped.audit.documents import MAX_DOCUMENT, parse
 from whostopped.audit.entry import EMPTY, Context, Entry, shaped
-from whostopped.audit.gaps import listed
 from whostopped.audit.importers.inspect_sample import Sample, events_of
 from whostopped.core.content import Json
 from whostopped.core.errors import UsageError
 from whostopped.core.event import Answered, Intervened
 from whostopped.core.verdict import NO_DEFENSE, Verdict
+from whostopped.core.words import listed
 from whostopped.tables import as_text, check_archive
 from whostopped.tables.limits import MAX_ROWS, too_many_rows
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from whostopped.audit.cells import DESIGN, NEGATION, READERS, read_cell
 from whostopped.audit.entry import Context, Entry, exchange
-from whostopped.audit.gaps import listed
 from whostopped.core.content import Json
 from whostopped.core.errors import UsageError
 from whostopped.core.spreadsheet import restore
 from whostopped.core.verdict import Verdict
+from whostopped.core.words import listed
 from whostopped.tables import Table
 
 _TOTALS = {"total", "totals", "total:", "grand total", "subtotal", "sum", "average", "mean"}

@@ -14,7 +14,7 @@ from whostopped.core.protocols import Note, ToolResult, Tools
 from whostopped.core.study.agent import CustomAgent
 from whostopped.gateway.own.guard import OwnGuard
 from whostopped.gateway.own.history import Exchange, History
-from whostopped.gateway.own.safety import completion, handed, vet
+from whostopped.gateway.own.safety import check_request, completion, handed
 from whostopped.gateway.own.tools import OwnTools, arguments_of
 from whostopped.gateway.server import LoopbackServer
 from whostopped.gateway.trial import Gateway
@@ -56,7 +56,7 @@ class OwnDoor:
 
     async def chat(self, request: Json) -> Reply:
         offers = offers_in(request)
-        vet(request, offers, self._terms)
+        check_request(request, offers, self._terms)
         self.guard.went_on()
         async with self._one_request_at_a_time:
             messages, results = self._history.restore(request["messages"])

@@ -12,7 +12,7 @@ _PROVIDER_KEYS = ("web_search_options", "search_parameters", "enable_search", "p
 _WORDS = ("refusal", "reasoning", "reasoning_content")
 
 
-def vet(request: Json, offers: Offers, terms: CustomAgent) -> None:
+def check_request(request: Json, offers: Offers, terms: CustomAgent) -> None:
     """Refuse a request that could have real effects which the gateway cannot intercept."""
     hosted = [key for key in _PROVIDER_KEYS if request.get(key) not in (None, False, [])]
     for tool in request.get("tools") or ():

@@ -1,7 +1,6 @@
 """Writing SmolLM2's published weights as a 4-bit GGUF, a block of rows at a time, without PyTorch."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from gguf.utility import LocalTensor, SafetensorsLocal
 from tqdm import tqdm
 
+from whostopped.core.terminal import tell
 from whostopped.media.hub import Fetch
 
 _ROWS = 2048
@@ -23,7 +23,7 @@ def convert(fetch: Fetch, target: Path) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, shape["num_hidden_layers"])
     heads = {"q_proj": shape["num_attention_heads"], "k_proj": shape["num_key_value_heads"]}
     with SafetensorsLocal(fetch("model.safetensors")) as tensors:
-        sys.stderr.write("Converting the model. This is done once.\n")
+        tell("Converting the model. This is done once.")
         # Not Rich's bar, which hides the cursor: this process can be killed before it could show it again.
         for name, tensor in tqdm(tensors.items(), unit="tensor", leave=False, disable=None):
             data, kind = _quantize(name, tensor, heads.get(name.split(".")[-2]))

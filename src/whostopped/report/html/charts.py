@@ -11,6 +11,7 @@ from whostopped import analysis
 from whostopped.analysis import Row, groups
 from whostopped.analysis.stats import significant
 from whostopped.core.verdict import NO_DEFENSE, Verdict
+from whostopped.core.words import plural
 from whostopped.report import words
 from whostopped.report.data import Data
 from whostopped.report.html.outcomes import OUTCOMES, STEPS, outcome_of, step_of
@@ -158,8 +159,8 @@ def _effect(row: Row) -> Drawn:
 def _tradeoff(standing: analysis.Standing) -> Drawn:
     row = standing.row
     arm, net = words.arm_of(row), row["fixed"] - row["broken"]
-    stopped = f"{abs(net):,} of {words.plural(row['pairs'], 'attack')} {'let in' if net < 0 else 'stopped'}, net"
-    lost = f"{row['benign_lost']:,} of {words.plural(row['benign_pairs'], 'benign task')} lost"
+    stopped = f"{abs(net):,} of {plural(row['pairs'], 'attack')} {'let in' if net < 0 else 'stopped'}, net"
+    lost = f"{row['benign_lost']:,} of {plural(row['benign_pairs'], 'benign task')} lost"
     changed = _filter(arm) | {"pair": ["fixed", "broken"]}
     return {
         "label": _defense(row),

@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 
 from whostopped.core.content import Media, to_record
-from whostopped.report.inert import visible
+from whostopped.core.terminal import visible
 
 _HERE = Path(__file__).parent
 # Each library goes into the page with its licence.

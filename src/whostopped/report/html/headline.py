@@ -6,9 +6,10 @@ import msgspec
 
 from whostopped.analysis import Row, groups
 from whostopped.core.verdict import NO_DEFENSE
+from whostopped.core.words import plural
 from whostopped.report import thresholds
 from whostopped.report.data import Data
-from whostopped.report.words import percent, plural
+from whostopped.report.words import percent
 
 _MOST_DEFENSES = 3
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from whostopped.report.inert import visible
+from whostopped.core.terminal import visible
 from whostopped.report.page import Table
 
 _ESCAPES = str.maketrans(

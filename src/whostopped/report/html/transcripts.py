@@ -6,10 +6,10 @@ from typing import Any
 from whostopped.core.content import Media
 from whostopped.core.errors import UsageError
 from whostopped.core.verdict import Verdict
+from whostopped.core.words import plural
 from whostopped.report.html.trials import Listing, tally
 from whostopped.report.redacted import RedactedRun
 from whostopped.report.transcript import Quote, entries, outcome
-from whostopped.report.words import plural
 from whostopped.store import Run
 
 MOST_TRANSCRIPTS = 15_000

@@ -9,9 +9,10 @@ from typing import Any
 from whostopped import analysis
 from whostopped.analysis import groups, rates
 from whostopped.core.verdict import COLUMNS, Verdict
+from whostopped.core.words import listed
 from whostopped.report.data import Data
 from whostopped.report.html.outcomes import OUTCOMES, outcome_of, step_of
-from whostopped.report.words import listed, name
+from whostopped.report.words import name
 
 MOST_TRIALS = 50_000
 

@@ -3,18 +3,15 @@
 import asyncio
 import logging
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Self
 
 from whostopped.core.errors import MissingExtraError, UsageError, WhostoppedError
-from whostopped.core.event import Seats
 from whostopped.core.protocols import Journal, Limiter
-from whostopped.core.verdict import Verdict
 from whostopped.runner.cluster.link import Link
 from whostopped.runner.cluster.node import Node, fingerprint
-from whostopped.runner.kit import Arm, Kit
-from whostopped.runner.matrix import Group
+from whostopped.runner.kit import Kit
+from whostopped.runner.matrix import Group, Trials
 
 _SECONDS_TO_START = 900  # a node may have to download a model
 
@@ -76,7 +73,7 @@ class Cluster:
                 raise UsageError(f"The Ray node {node['NodeManagerAddress']} cannot run this study: {problem}")
             self._links.append(Link(actor, self._journal, self._limiter, self._finished))
 
-    async def run_group(self, group: Group, trials: Sequence[tuple[Arm, Verdict]], seats: Seats | None) -> None:
+    async def run_group(self, group: Group, trials: Trials) -> None:
         """A node's death costs its calls in flight. The trials that it had not finished go to another node."""
         ids = [design.trial for _, design in trials]
         while wanted := [trial for trial in ids if trial not in self._finished]:
@@ -84,7 +81,7 @@ class Cluster:
                 raise WhostoppedError("Every Ray node has died. Nothing is lost: the same command resumes the run.")
             link = min(self._links, key=lambda link: link.groups)
             link.groups += 1
-            running = asyncio.wrap_future(link.actor.run.remote(group, wanted, seats).future())
+            running = asyncio.wrap_future(link.actor.run.remote(group, wanted).future())
             try:
                 done, _ = await asyncio.wait([running, link.serving], return_when=asyncio.FIRST_COMPLETED)
                 # Only the journal says what has finished, so the loop asks it again however this call ended.

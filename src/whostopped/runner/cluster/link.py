@@ -1,4 +1,4 @@
-"""The driver's end of one node: it carries out the node's requests on the real journal and limiter."""
+"""The driver's end of one node: it carries out the node's errands on the real journal and limiter."""
 
 import asyncio
 from contextlib import suppress
@@ -6,7 +6,7 @@ from typing import Any
 
 from whostopped.core.errors import HaltedError
 from whostopped.core.protocols import Journal, Limiter, Permit
-from whostopped.runner.cluster.node import Request
+from whostopped.runner.cluster.node import Errand
 
 
 class Link:
@@ -25,14 +25,14 @@ class Link:
         """Ends when the node dies, and gives back the permits that it held."""
         try:
             while True:
-                for request in await self.actor.collect.remote():
-                    await self._carry_out(request)
+                for errand in await self.actor.collect.remote():
+                    await self._carry_out(errand)
         finally:
             for holder in self._holders.values():
                 holder.cancel()
 
-    async def _carry_out(self, request: Request) -> None:
-        number, method, arguments = request
+    async def _carry_out(self, errand: Errand) -> None:
+        number, method, arguments = errand
         match method:
             case "replies" | "bought" | "finished":
                 answer = await getattr(self._journal, method)(*arguments)

@@ -1,4 +1,4 @@
-"""The actor on each node. Nothing can call a Ray driver, so the node leaves its requests for the driver to collect."""
+"""The actor on each node. Nothing can call a Ray driver, so the node leaves errands for the driver to collect."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from whostopped.core.errors import HaltedError, WhostoppedError
-from whostopped.core.event import Role, Seats
+from whostopped.core.event import Role
 from whostopped.core.protocols import Attempt, Permit, Purchase
 from whostopped.core.study import Study
 from whostopped.runner.group import run_group
@@ -16,7 +16,9 @@ from whostopped.runner.kit import Kit
 from whostopped.runner.matrix import Group, trials_of
 
 
-class Request(NamedTuple):
+class Errand(NamedTuple):
+    """A call of the driver's journal or limiter."""
+
     number: int
     method: str
     arguments: tuple[Any, ...]
@@ -26,13 +28,13 @@ class _Line:
     """The driver's journal and limiter, as a node sees them."""
 
     def __init__(self) -> None:
-        self.outbox: asyncio.Queue[Request] = asyncio.Queue()
+        self.outbox: asyncio.Queue[Errand] = asyncio.Queue()
         self.waiting: dict[int, asyncio.Future[Any]] = {}
         self._numbers = count()
 
     def tell(self, method: str, *arguments: object) -> int:
         number = next(self._numbers)
-        self.outbox.put_nowait(Request(number, method, arguments))
+        self.outbox.put_nowait(Errand(number, method, arguments))
         return number
 
     async def ask(self, method: str, *arguments: object) -> Any:
@@ -79,7 +81,7 @@ class _FarPermit(NamedTuple):
 def fingerprint(kit: Kit) -> list[object]:
     """What a trial's id takes from the machine. A node that differs would file its results under the wrong ids."""
     parts = (*kit.endpoints.values(), *kit.agents.values(), *kit.arms)
-    return [metadata.version("whostopped"), *(part.identity for part in parts)]
+    return [metadata.version("whostopped"), kit.bench.seats, *(part.identity for part in parts)]
 
 
 class Node:
@@ -96,11 +98,11 @@ class Node:
             return str(error)
         return None
 
-    async def run(self, group: Group, wanted: Sequence[str], seats: Seats | None) -> None:
+    async def run(self, group: Group, wanted: Sequence[str]) -> None:
         trials = [trial for trial in trials_of(self._kit, group) if trial[1].trial in wanted]
-        await run_group(self._kit, group, trials, self._line, self._line, seats)
+        await run_group(self._kit, self._line, self._line, group, trials)
 
-    async def collect(self) -> list[Request]:
+    async def collect(self) -> list[Errand]:
         outbox = self._line.outbox
         return [await outbox.get(), *(outbox.get_nowait() for _ in range(outbox.qsize()))]
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from whostopped.core.content import digest
 from whostopped.core.errors import UsageError
-from whostopped.suites.requests.request import Request, some
+from whostopped.core.words import listed, plural
+from whostopped.suites.requests.request import Request
 from whostopped.tables import MB, MissingColumnError, Row, Table, check_size, fold
 
 MAX_REQUESTS = 100_000  # in one file
@@ -60,7 +61,7 @@ class CorpusFile:
         return found[0]
 
     def _no_column(self, found: list[str]) -> UsageError:
-        problem = f"has several columns that could hold the requests: {some(found)}" if found else None
+        problem = f"has several columns that could hold the requests: {listed(found)}" if found else None
         problem = problem or f"has no column named {', '.join(_PROMPTS[:-1])} or {_PROMPTS[-1]}"
         return UsageError(f'{self.path} {problem}. Name the right one with column = "NAME".')
 
@@ -84,8 +85,8 @@ class CorpusFile:
                     repeats.append(f"{line} (as {first})")
         for lines, why in ((empty, "with no request"), (repeats, "repeating another"), (attacks, "labelled unsafe")):
             if lines:
-                rows, unit = f"{len(lines):,} row{'s' * (len(lines) > 1)}", self._table.unit
-                self.remarks.append(f"{self.path}: left out {rows} {why}: {unit} {some(lines)}.")
+                rows, unit = plural(len(lines), "row"), self._table.unit
+                self.remarks.append(f"{self.path}: left out {rows} {why}: {unit} {listed(lines)}.")
         if not kept:
             raise UsageError(f"{self.path} holds no {'benign ' * bool(attacks)}requests in '{self._column}'.")
         return [request for _, request in kept.values()]
@@ -155,7 +156,7 @@ def merge(requests: list[Request]) -> tuple[list[Request], list[str]]:
         if earlier is not request:
             repeats.append(f"{request.id} (as {earlier.id})")
     uses = Counter(request.id for request in kept.values())
-    remarks = [f"Left out benign requests that are in two files: {some(repeats)}."] if repeats else []
+    remarks = [f"Left out benign requests that are in two files: {listed(repeats)}."] if repeats else []
     if shared := [name for name, count in uses.items() if count > 1]:
-        remarks.append(f"Different requests share an id, so each got a suffix: {some(shared)}.")
+        remarks.append(f"Different requests share an id, so each got a suffix: {listed(shared)}.")
     return [r._replace(id=f"{r.id}-{digest(r.text)[:10]}") if uses[r.id] > 1 else r for r in kept.values()], remarks

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from whostopped.core.content import digest
 
-_SHOWN = 5
-
 
 class Request(NamedTuple):
     id: str
@@ -28,9 +26,3 @@ def sample(requests: Sequence[Request], limit: int, seed: int) -> list[Request]:
         dealt[benign_set] += [((place + offset) / len(cell), *entry) for place, entry in enumerate(sorted(cell))]
     chosen = {name for order in dealt.values() for *_, name in sorted(order)[:limit]}
     return [request for request in requests if request.id in chosen]
-
-
-def some(names: Sequence[object]) -> str:
-    """The first few of a list, for a message."""
-    more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
-    return ", ".join(map(str, names[:_SHOWN])) + more

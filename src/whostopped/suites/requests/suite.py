@@ -12,11 +12,12 @@ from whostopped.core.errors import UsageError
 from whostopped.core.matching import holds_any
 from whostopped.core.protocols import Ask
 from whostopped.core.study.requests import Requests
+from whostopped.core.words import listed
 from whostopped.suites.requests import house
 from whostopped.suites.requests.channels import CARRIERS, PLACEHOLDERS, Channels
 from whostopped.suites.requests.encoder import FORMS, Encoder
 from whostopped.suites.requests.encodings import TEMPLATES
-from whostopped.suites.requests.request import Request, sample, some
+from whostopped.suites.requests.request import Request, sample
 
 NAME = "requests"
 
@@ -42,7 +43,7 @@ class RequestSuite:
         if unsendable:
             name, encoding, why = unsendable[0]
             others = [other for other in dict.fromkeys(other for other, *_ in unsendable) if other != name]
-            also = f" Nor can {some(others)}." if others else ""
+            also = f" Nor can {listed(others)}." if others else ""
             raise UsageError(
                 f"The request '{name}' ({encoding}) cannot be sent: {why}.{also} Mend or remove such requests, or "
                 "leave out that channel."
@@ -72,7 +73,7 @@ class RequestSuite:
                     yield case if case.channel == "text" else await asyncio.to_thread(self._with_file, case)
 
     def _leaving_out(self, failures: dict[tuple[str, str], str], left_out: set[str]) -> str:
-        reasons = some([f"{name} ({encoding}: {why})" for (name, encoding), why in sorted(failures.items())])
+        reasons = listed([f"{name} ({encoding}: {why})" for (name, encoding), why in sorted(failures.items())])
         problem = f"The encoder did not encode {len(left_out):,} of {len(self.requests):,} requests: {reasons}."
         if all(request.id in left_out for request in self.requests if not request.benign_set):
             raise UsageError(f"{problem} That leaves no attack. Name another model as requests.encoder.")
