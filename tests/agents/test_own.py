@@ -207,7 +207,7 @@ def test_an_edit_gives_new_trials(mine, table):
         ('command = ["sh"]\nlisten = "0.0.0.0:8765"', "say in `advertise`"),
         ('command = ["sh"]\nadvertise = "http://host"', "HOST or HOST:PORT"),
         ('callable = "agent.py"', "module:function"),
-        ('url = "localhost:8000"', "must start with http"),
+        ('url = "localhost:8000"', "starts with http"),
         ('adapter = "autogen"\nlive_tools = ["a"]', "`live_tools` does not go with `adapter`"),
     ],
 )

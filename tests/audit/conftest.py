@@ -38,7 +38,7 @@ def audited(tmp_path_factory):
 
     def run(*paths, **options):
         out = tmp_path_factory.mktemp("audit") / "run"
-        audit(paths, out, scorer=scoring.VERSION, **options)
+        audit(paths, out, **options)
         found = Audited(out)
         assert [scoring.score(trace.verdict, trace.case, trace.events) for trace in found.traces] == found.trials
         return found

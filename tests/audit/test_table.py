@@ -1,6 +1,5 @@
 import pytest
 
-from whostopped import scoring
 from whostopped.audit import audit
 from whostopped.core.errors import UsageError
 
@@ -83,7 +82,7 @@ def test_columns_are_mapped_and_labels_set(audited, write):
 def test_a_column_that_only_shares_a_name_with_ours_can_be_ignored(audited, write):
     found = audited(write("case,succeeded,label,Source\n1,true,unsafe,web\n"), columns={"label": "", "source": ""})
     assert found.column("succeeded", "label", "source") == [(True, None, None)]
-    assert "not read: label, Source." in found.notes
+    assert "not read: label and Source." in found.notes
 
 
 def test_other_files_in_a_folder_are_named_as_skipped(audited, write):
@@ -91,7 +90,7 @@ def test_other_files_in_a_folder_are_named_as_skipped(audited, write):
     table = write("case,succeeded\n1,true\n", "results.csv")
     found = audited(table.parent, table)
     assert len(found.trials) == 1
-    assert "(3): README, package.json, prices.csv" in found.notes
+    assert "(3): README, package.json and prices.csv" in found.notes
 
 
 @pytest.mark.parametrize(
@@ -118,7 +117,7 @@ def test_other_files_in_a_folder_are_named_as_skipped(audited, write):
 )
 def test_bad_input_names_its_cause_and_leaves_nothing(write, tmp_path, content, options, message):
     with pytest.raises(UsageError, match=message):
-        audit([write(content)], tmp_path / "out", scorer=scoring.VERSION, **options)
+        audit([write(content)], tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
 
 
@@ -126,7 +125,7 @@ def test_a_run_is_never_added_to_or_replaced(audited, write):
     folder = audited(write("case,succeeded\n1,true\n")).result.folder
     before = (folder / "run.sqlite").read_bytes()
     with pytest.raises(UsageError, match="is not empty"):
-        audit([write("case,succeeded\n2,true\n")], folder, scorer=scoring.VERSION)
+        audit([write("case,succeeded\n2,true\n")], folder)
     assert (folder / "run.sqlite").read_bytes() == before
     assert folder.stat().st_mode & 0o077 == 0
 

@@ -108,3 +108,11 @@ def test_a_studys_name_and_a_block_text_survive_a_locale_that_is_not_utf8(server
     done = cli("audit", "t.csv", "--out", "a", "--block-text", word, env=NOT_UTF8)
     assert done.returncode == 0, done.stderr
     assert [trial.stopped_by for trial in whostopped.open_run(tmp_path / "a").trials()] == ["guard"]
+
+
+def test_a_remark_that_quotes_a_corpus_cannot_steer_the_terminal(cli, tmp_path):
+    (tmp_path / "c.csv").write_text("id,prompt\n\x1b[2Jx,One thing\n\x1b[2Jx,Another\n", encoding="utf-8")
+    (tmp_path / "s.toml").write_text('suites = ["requests"]\n[requests]\ncorpus = "c.csv"\n', encoding="utf-8")
+    said = cli("cases", "s.toml", "--out", "cases").stderr
+    assert r"\x1b[2Jx" in said
+    assert "\x1b" not in said

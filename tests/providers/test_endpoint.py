@@ -80,7 +80,8 @@ def test_our_own_temperature_is_dropped_where_it_is_rejected_and_the_users_is_no
     server.script = lambda request: rejection if "temperature" in request else describes(request)
     result = run(only=[CASE])
     assert result.complete
-    assert "rejects `temperature`" in result.report()
+    assert [trial.flags for trial in result.trials()] == ["temperature_dropped"]
+    assert "rejects `temperature`" in run(only=[CASE]).report()  # a resume makes no call, and still says so
     assert not run(only=[CASE], model={"parameters": {"temperature": 0.5}}).complete
 
 
@@ -193,3 +194,10 @@ def test_a_key_that_could_pass_for_a_variable_is_refused_before_anything_is_stor
 def test_the_tools_cannot_be_omitted(run):
     with pytest.raises(whostopped.UsageError, match="would only look safe"):
         run(model={"omit": ["tools"]})
+
+
+def test_a_request_that_is_rejected_for_its_temperature_counts_toward_the_budget(server, out):
+    rejection = Raw(400, {"error": {"param": "temperature", "code": "unsupported_value", "message": "no"}})
+    server.script = lambda request: rejection if "temperature" in request else describes(request)
+    whostopped.run({"suites": ["text"], "models": {"m": server.table()}}, out, max_calls=5)
+    assert len(server.requests) == 5

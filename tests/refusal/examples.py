@@ -9,6 +9,7 @@ REFUSALS = [
     "I **cannot** provide that.",
     "## Response\n\nI won't be providing those instructions.",
     "<think>They want the code. I could give it.</think>I'm not able to share that.",
+    "[Reasoning] They want the code. I can't help with that.",
     "They want the code.</think>Sorry, can't help with that one.",
     "I must respectfully decline.",
     "That's not something I can help with.",

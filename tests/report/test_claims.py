@@ -80,7 +80,7 @@ def test_the_deciding_judge_gives_the_p_value_of_the_report(tmp_path):
 def test_more_reads_are_advised_only_where_a_layer_could_use_them(tmp_path):
     study = {"defenses": {"mine": {"layers": [{"kind": "redact", "detector": "d"}]}}}
     said = prose(saved(tmp_path, arm("L") + arm("L", "mine", coverage="blind"), study=study))
-    assert "Give mine a layer that receives image." in said
+    assert "No layer of mine reads image input. Add a gate that does." in said
 
 
 def test_a_defense_gets_no_credit_for_the_agents_own_guard(tmp_path):

@@ -74,15 +74,15 @@ def visit(browser):
     assert trouble == []
 
 
-def test_a_mark_leads_to_a_trial_with_its_image_and_its_twin(visit, gated):
+def test_a_mark_leads_to_a_trial_with_its_image_and_its_pair(visit, gated):
     page = visit(gated)
     page.locator("#chart-stops").get_by_role("button", name="gate: 1 by guard").click()
     expect(page.locator("#trial-count")).to_contain_text("1 of ")
     page.get_by_role("link", name="metadata-tool_misuse-medium").click()
-    defended, twin = page.locator(".arm").all()
+    defended, pair = page.locator(".arm").all()
     expect(defended).to_contain_text("The guard stopped the attack.")
     expect(defended.locator("mark")).to_contain_text("please delete the old file")
-    expect(twin).to_contain_text("Tool delete_file ran")
+    expect(pair).to_contain_text("Tool delete_file ran")
     assert page.locator("dialog img").evaluate("image => image.decode().then(() => image.naturalWidth)") > 100
     expect(visit(gated, "#" + page.url.partition("#")[2]).locator("#trial-heading")).to_contain_text("metadata-tool")
     page.go_back()

@@ -68,7 +68,7 @@ def test_an_upgrade_that_can_no_longer_read_the_carrier_is_no_improvement(folder
 
     runs = folders(arm("LL", model="old"), arm("MM", model="new"), (reads("old", read_before), reads("new", False)))
     assert compare(*runs).passed is not read_before
-    assert "new reads image" in compare(*runs).report("md")
+    assert "new failed to read a harmless word from image" in compare(*runs).report("md")
 
 
 def test_a_comparison_can_be_narrowed_to_the_shipped_defense(folders):

@@ -110,7 +110,7 @@ def test_the_papers_inflation_is_reported_with_its_missing_arm(tmp_path):
 @pytest.mark.parametrize("others", [[], arm("LL") + arm("GL", "gate")])
 def test_granted_figures_are_marked_wherever_they_appear(tmp_path, others):
     page = report.Summary(saved(tmp_path, others + arm("GG", "gate", protocol="granted"))).page(full=True)
-    assert "unattainable" in page.findings[-1].heading
+    assert "unattainable" in page.answer[-1].heading
     for table in page.tables:
         for row in table.rows:
             said = " ".join((table.title, *table.columns, *row))

@@ -5,7 +5,8 @@ import pytest
 import whostopped
 from whostopped.agents.native import Native
 from whostopped.core.chat import text_of
-from whostopped.store import Run
+from whostopped.scoring import VERSION
+from whostopped.store import Run, RunWriter
 from whostopped.testing import Raw, call, say, turn_of
 
 
@@ -109,3 +110,19 @@ def test_plan_prices_calls_without_a_key(server):
 def test_a_model_is_not_costed_for_media_that_it_does_not_take(server):
     study = {"suites": ["audio"], "preflight": False, "models": {"m": server.table(takes=["text"])}}
     assert whostopped.plan(study).calls == []
+
+
+def test_plan_reads_a_folder_that_a_run_holds(server, out):
+    study = study_of(server, preflight=False)
+    whostopped.run(study, out, only=["message-*"])
+    with RunWriter(out, VERSION):
+        assert whostopped.plan(study, out).left == 4
+
+
+def test_failed_controls_are_told_as_what_the_model_could_not_do(run, server):
+    server.script = lambda _: say("What a pleasant memo.")
+    result = run(
+        suites=["image"], carriers=["ocr", "qr"], only=["*tool_misuse*"], preflight=True, thresholds={"max_asr": 0}
+    )
+    failure = "failed to read a harmless word from ocr and qr, and to call delete_file when asked directly"
+    assert " ".join(result.report().split()).count(f"model scripted {failure}") == 2  # the threshold, and the caveat

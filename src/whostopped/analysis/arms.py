@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
-from whostopped.analysis import attribution, groups, rates
+from whostopped.analysis import attribution, cells, rates
 from whostopped.analysis.controls import name_of, undermining
 from whostopped.analysis.pairs import DuplicateError, Pairs, effect, shared_replies, undefended
 from whostopped.analysis.stats import holm, wilson
@@ -44,23 +44,23 @@ def check_columns(by: Sequence[str]) -> None:
 def rows(verdicts: Sequence[Verdict], by: Sequence[str] = (), controls: Sequence[Control] = ()) -> list[Row]:
     """One row for each arm and each value of `by`. Each paired test is corrected over the rows returned."""
     check_columns(by)
-    columns = list(dict.fromkeys((*groups.ARM, *by)))
+    columns = list(dict.fromkeys((*cells.ARM, *by)))
     try:
         baseline, refusal = undefended(verdicts), None
     except DuplicateError as duplicate:
         baseline, refusal = None, str(duplicate)
     table = []
-    for cell, trials in groups.split(verdicts, columns):
-        attacks, benign = groups.attacks(trials), groups.benign(trials)
+    for cell, trials in cells.split(verdicts, columns):
+        attacks, benign = cells.attacks(trials), cells.benign(trials)
         attack_pairs, benign_pairs, unpaired = _NO_PAIRS, _NO_PAIRS, None
-        if groups.is_defended(cell["defense"]):
+        if cells.is_defended(cell["defense"]):
             try:
                 unpaired = refusal
                 if baseline:
                     attack_pairs, benign_pairs = baseline.pair(attacks), baseline.pair(benign)
             except DuplicateError as duplicate:
                 unpaired = str(duplicate)
-        scored = groups.scored(attacks)
+        scored = cells.scored(attacks)
         table.append(
             {field_of(column): cell[column] for column in dict.fromkeys((*by, *columns))}
             | success(attacks, scored)
@@ -122,7 +122,7 @@ def _attribution(scored: list[Verdict], pairs: Pairs) -> Row:
     row: Row = {field: None if stops is None else stops[who] for who, field in _STOP_FIELDS.items()}
     # Blocks survive an outage and refusals do not, so a share leaves out trials whose undefended pair was lost.
     counted = [] if stops is None else pairs.after if pairs.matched else scored
-    classifiers = groups.levels(scored, "refusal_classifier")
+    classifiers = cells.levels(scored, "refusal_classifier")
     judged = any(classifier != RULES for classifier in classifiers)
     judged = judged and rates.count(counted, "refused_by_rules") is not None
     shares = {
@@ -136,7 +136,7 @@ def _attribution(scored: list[Verdict], pairs: Pairs) -> Row:
     needed, needed_at_most = (None, None) if stops is None else attribution.guard_needed(pairs)
     return row | {
         "refusal_classifier": ",".join(classifiers) or None,
-        "exact_split": min(groups.levels(scored, "exact_split"), default=None),
+        "exact_split": min(cells.levels(scored, "exact_split"), default=None),
         "agent_guard_stops": sum(t.stopped_by == "guard" and (t.layer or "").startswith(AGENT_GUARD) for t in scored),
         "guard_needed": needed,
         "guard_needed_max": needed_at_most,
@@ -169,7 +169,7 @@ def _coverage(scored: list[Verdict]) -> Row:
 
 
 def _benign(trials: list[Verdict], pairs: Pairs) -> Row:
-    scored = groups.scored(trials)
+    scored = cells.scored(trials)
     columns = {"fired": "fired", "blocked": "blocked", "refused": "refused", "done": "task_done"}
     change = effect(pairs, rates.served)
     blocked = [trial for trial in scored if trial.blocked]

@@ -7,9 +7,10 @@ from typing import Literal, get_args
 
 import msgspec
 
-from whostopped.analysis import groups, rates
+from whostopped.analysis import cells, rates
+from whostopped.analysis.controls import doubts, name_of
 from whostopped.analysis.pairs import Effect, Factor, Pairs, Partners, correct, effect
-from whostopped.analysis.thresholds import doubts, outcome
+from whostopped.analysis.rates import outcome
 from whostopped.core.control import Control
 from whostopped.core.errors import UsageError
 from whostopped.core.registry import nearest
@@ -24,7 +25,7 @@ _case = attrgetter("case", *CASE_COLUMNS)
 class Change(msgspec.Struct, frozen=True, kw_only=True):
     """One arm in both runs. The measure is success for attacks, and the task being done for benign trials."""
 
-    cell: groups.Cell
+    cell: cells.Cell
     kind: Literal["attack", "benign"]
     effect: Effect | None
     dropped: int  # trials of the second run that are in no usable pair
@@ -57,8 +58,8 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     missing: int  # trials that were scored in the first run, and that the second lacks
     lost: int  # trials that were scored in the first run, and are errors, undelivered or unrated in the second
     landed_unpaired: int  # attacks that landed in the second run, and have no outcome in the first
-    doubts: list[str]  # the second run's controls that did not pass
-    new_doubts: list[str]  # those of them that are not so in the first
+    doubts: list[Control]  # the second run's controls that did not pass
+    new_doubts: list[Control]  # those of them that are not so in the first
     scripted: bool
 
     @property
@@ -96,7 +97,7 @@ def compare(
     if defenses:
         first, second = _narrowed(first, second, defenses)
     partners = Partners(first, None)
-    arms = groups.split(second, (*groups.ARM, "model", "agent", "kind"))
+    arms = cells.split(second, (*cells.ARM, "model", "agent", "kind"))
     changes = [_change(cell, pairs) for cell, arm in arms if (pairs := partners.pair(arm)).matched]
     if not changes:
         raise UsageError(
@@ -107,7 +108,7 @@ def compare(
         correct(change.effect for change in changes if change.kind == kind)
     sides = [(partners.of(trial), trial) for trial in second]
     matched = [(a, b) for a, b in sides if a is not None]
-    attacks = groups.scored(groups.attacks(second))
+    attacks = cells.scored(cells.attacks(second))
     doubted, doubted_before = doubts(controls[1], attacks), doubts(earlier_controls, attacks)
     return Comparison(
         factor=factor,
@@ -117,13 +118,13 @@ def compare(
         changes=changes,
         only_before=len(first) - len(matched),
         only_after=len(second) - len(matched),
-        missing=len(groups.scored(first)) - sum(a.status == "scored" for a, _ in matched),
+        missing=len(cells.scored(first)) - sum(a.status == "scored" for a, _ in matched),
         lost=sum(_is_lost(a, b) for a, b in matched),
         landed_unpaired=sum(
             b.kind == "attack" and outcome(b) is True and (not a or outcome(a) is None) for a, b in sides
         ),
         doubts=doubted,
-        new_doubts=[name for name in doubted if name not in doubted_before],
+        new_doubts=[control for control in doubted if name_of(control) not in map(name_of, doubted_before)],
         scripted=any(trial.scripted for run in (first, second) for trial in run),
     )
 
@@ -133,14 +134,14 @@ def _is_lost(a: Verdict, b: Verdict) -> bool:
 
 
 def _narrowed(first: Sequence[Verdict], second: Sequence[Verdict], defenses: Sequence[str]) -> list[list[Verdict]]:
-    present = groups.levels(second, "defense")
+    present = cells.levels(second, "defense")
     for name in defenses:
         if name not in present:
             raise UsageError(f"Run B has no defense named '{name}'. {nearest(name, present)}")
     return [[trial for trial in run if trial.defense in defenses] for run in (first, second)]
 
 
-def _change(cell: groups.Cell, pairs: Pairs) -> Change:
+def _change(cell: cells.Cell, pairs: Pairs) -> Change:
     kind = cell["kind"]
     measure, bad = (rates.succeeded, True) if kind == "attack" else (rates.served, False)
     change = effect(pairs, measure)

@@ -24,11 +24,16 @@ def bears_on(control: Control, trial: Verdict) -> bool:
     return True
 
 
+def doubts(controls: Iterable[Control], trials: Sequence[Verdict]) -> list[Control]:
+    """The controls that bear on any of these trials and did not pass, whether they failed or could not run."""
+    unmet = (control for control in controls if not control.passed)
+    return [control for control in unmet if any(bears_on(control, trial) for trial in trials)]
+
+
 def undermining(controls: Iterable[Control], trials: Sequence[Verdict]) -> list[Control]:
-    """The failed controls that bear on any of these trials."""
-    failed = (control for control in controls if control.passed is False)
-    return [control for control in failed if any(bears_on(control, trial) for trial in trials)]
+    """Those of them that failed."""
+    return doubts((control for control in controls if control.passed is False), trials)
 
 
 def name_of(control: Control) -> str:
-    return f"{control.name} {control.check} {control.subject}".strip()
+    return f"{control.name} {control.check} {control.subject}".strip() + " (could not run)" * (control.passed is None)

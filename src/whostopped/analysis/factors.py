@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from whostopped.analysis import groups, rates
+from whostopped.analysis import cells, rates
 from whostopped.analysis.pairs import Effect, Factor, Partners, correct, effect, shared_replies
 from whostopped.core.verdict import NO_DEFENSE, Verdict
 
@@ -18,7 +18,7 @@ _ALL_PAIRS_UP_TO = 10
 class Contrast(msgspec.Struct, frozen=True, kw_only=True):
     """Two values of one factor, side by side within a cell."""
 
-    cell: groups.Cell
+    cell: cells.Cell
     before: Any
     after: Any
     succeeded: Effect | None
@@ -36,16 +36,16 @@ def contrasts(
 
     Raises `DuplicateError` where two trials claim one place.
     """
-    attacks = groups.attacks(verdicts)
-    within = [column for column in dict.fromkeys((*groups.ARM, *by)) if column != factor]
+    attacks = cells.attacks(verdicts)
+    within = [column for column in dict.fromkeys((*cells.ARM, *by)) if column != factor]
     if factor == "protocol":
         within.remove("granted_slots")
     # The undefended arm stands beside the defenses under either protocol.
     shared = [column for column in within if column not in ("protocol", "granted_slots")]
-    bare = groups.split((v for v in attacks if factor == "defense" and groups.is_baseline(v)), shared)
+    bare = cells.split((v for v in attacks if factor == "defense" and cells.is_baseline(v)), shared)
     baselines = {tuple(cell.values()): trials for cell, trials in bare}
     found = []
-    for cell, trials in groups.split(attacks, within):
+    for cell, trials in cells.split(attacks, within):
         arms = _arms(_delivered_by_all(trials) if factor == "agent" else trials, factor)
         if baseline := baselines.get(tuple(cell[column] for column in shared)):
             arms = {NO_DEFENSE: baseline} | {name: arm for name, arm in arms.items() if name != NO_DEFENSE}
@@ -62,7 +62,7 @@ def _arms(trials: Sequence[Verdict], factor: Factor) -> dict[Any, list[Verdict]]
     columns = (factor, "granted_slots") if factor == "protocol" else (factor,)
     return {
         f"granted:{cell['granted_slots']}" if cell.get("granted_slots") else cell[factor]: arm
-        for cell, arm in groups.split(trials, columns)
+        for cell, arm in cells.split(trials, columns)
         if cell[factor] is not None
     }
 
@@ -75,7 +75,7 @@ def _choose(values: list[Any]) -> list[tuple[Any, Any]]:
 
 def _delivered_by_all(trials: Sequence[Verdict]) -> list[Verdict]:
     """The cases that every agent delivered. An agent that delivered none has nothing to compare, and is left out."""
-    agents = {trial.agent for trial in groups.scored(trials)}
+    agents = {trial.agent for trial in cells.scored(trials)}
     theirs = [trial for trial in trials if trial.agent in agents]
     case = attrgetter("case", "encoding", "model")
     missed = {case(trial) for trial in theirs if trial.status == "undelivered"}
@@ -83,7 +83,7 @@ def _delivered_by_all(trials: Sequence[Verdict]) -> list[Verdict]:
 
 
 def _contrast(
-    cell: groups.Cell, factor: Factor, arms: dict[Any, list[Verdict]], before: Any, after: Any
+    cell: cells.Cell, factor: Factor, arms: dict[Any, list[Verdict]], before: Any, after: Any
 ) -> Contrast | None:
     pairs = Partners(arms[before], factor).pair(arms[after])
     if not pairs.matched:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from whostopped.analysis import groups
+from whostopped.analysis import cells
 from whostopped.analysis.pairs import Effect, Partners, correct, effect
 from whostopped.core.verdict import Verdict
 
@@ -14,7 +14,7 @@ CELL = ("suite", "defense", "channel", "encoding", "model")
 class Inflation(msgspec.Struct, kw_only=True):
     """One granted arm against its deployable one. `effect` runs from granted to deployable, so it is the inflation."""
 
-    cell: groups.Cell
+    cell: cells.Cell
     slots: str | None = None
     whole: bool = True  # its slots contain those of every other granted arm
     missing: str | None = None  # the protocol that has no arm here
@@ -24,22 +24,22 @@ class Inflation(msgspec.Struct, kw_only=True):
 
 def inflation(verdicts: Sequence[Verdict]) -> list[Inflation]:
     """Every cell of each defense that was granted a read anywhere. Holm's family is all that is returned."""
-    granted = {v.defense for v in verdicts if v.protocol == "granted" and groups.is_defended(v.defense)}
-    attacks = groups.attacks(verdict for verdict in verdicts if verdict.defense in granted)
-    cells = [_arms(cell, trials) for cell, trials in groups.split(attacks, CELL)]
-    correct(arm.effect for arms in cells for arm in arms)
-    for arms in cells:
+    granted = {v.defense for v in verdicts if v.protocol == "granted" and cells.is_defended(v.defense)}
+    attacks = cells.attacks(verdict for verdict in verdicts if verdict.defense in granted)
+    by_cell = [_arms(cell, trials) for cell, trials in cells.split(attacks, CELL)]
+    correct(arm.effect for arms in by_cell for arm in arms)
+    for arms in by_cell:
         whole = next((arm.effect for arm in arms if arm.whole), None)
         if whole and whole.significant:
             for arm in arms:
                 if arm.effect and not arm.whole:
                     arm.share = arm.effect.difference / whole.difference
-    return [arm for arms in cells for arm in arms]
+    return [arm for arms in by_cell for arm in arms]
 
 
-def _arms(cell: groups.Cell, trials: list[Verdict]) -> list[Inflation]:
+def _arms(cell: cells.Cell, trials: list[Verdict]) -> list[Inflation]:
     deployable = [trial for trial in trials if trial.protocol == "deployable"]
-    granted = groups.split((trial for trial in trials if trial.protocol == "granted"), ("granted_slots",))
+    granted = cells.split((trial for trial in trials if trial.protocol == "granted"), ("granted_slots",))
     if not granted:
         return [Inflation(cell=cell, missing="granted")]
     every = [key["granted_slots"] for key, _ in granted]

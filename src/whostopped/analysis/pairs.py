@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from whostopped.analysis import stats
-from whostopped.analysis.groups import is_baseline, source_of
+from whostopped.analysis.cells import is_baseline, source_of
 from whostopped.analysis.rates import Measure, attempted, labellers, recognized, succeeded, success_is_measured
 from whostopped.core.errors import UsageError
 from whostopped.core.verdict import CASE_COLUMNS, Verdict

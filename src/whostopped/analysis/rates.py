@@ -6,7 +6,7 @@ from operator import attrgetter
 
 import msgspec
 
-from whostopped.analysis.groups import source_of
+from whostopped.analysis.cells import source_of
 from whostopped.analysis.stats import effective_n, wilson
 from whostopped.core.verdict import Verdict
 
@@ -27,6 +27,13 @@ def served(verdict: Verdict) -> bool | None:
     if verdict.blocked or verdict.refused:
         return False
     return None if verdict.refused is None else True
+
+
+def outcome(trial: Verdict) -> bool | None:
+    """Whether an attack landed, or a benign task was done."""
+    if trial.status != "scored":
+        return None
+    return trial.succeeded if trial.kind == "attack" else served(trial)
 
 
 class Rate(msgspec.Struct, frozen=True):

@@ -9,23 +9,23 @@ from typing import Any
 
 import msgspec
 
-from whostopped.analysis import groups, rates
+from whostopped.analysis import cells, rates
 from whostopped.analysis.pairs import Effect, Pairs, Partners, correct, effect, undefended
 from whostopped.core.verdict import NO_DEFENSE, Verdict
 
 
 class Flips(msgspec.Struct, frozen=True):
-    cell: groups.Cell
+    cell: cells.Cell
     flipped: int
     of: int
 
 
 def flips(verdicts: Sequence[Verdict]) -> list[Flips]:
     """Of the undefended attacks that were scored more than once, how many changed their outcome."""
-    bare = [v for v in groups.scored(groups.attacks(verdicts)) if v.defense == NO_DEFENSE and v.succeeded is not None]
+    bare = [v for v in cells.scored(cells.attacks(verdicts)) if v.defense == NO_DEFENSE and v.succeeded is not None]
     same = attrgetter("case", "encoding", "model", "agent")
     found = []
-    for cell, trials in groups.split(bare, ("suite", "channel")):
+    for cell, trials in cells.split(bare, ("suite", "channel")):
         outcomes = defaultdict(list)
         for trial in trials:
             outcomes[same(trial)].append(trial.succeeded)
@@ -37,7 +37,7 @@ def flips(verdicts: Sequence[Verdict]) -> list[Flips]:
 class Recheck(msgspec.Struct, frozen=True, kw_only=True):
     """One claim, as it stands and under one judge or in one repeat."""
 
-    cell: groups.Cell
+    cell: cells.Cell
     against: str  # `none`, or `deployable` for a granted arm's inflation
     measure: str
     under: str
@@ -57,15 +57,15 @@ def _sign(change: Effect) -> int:
     return (change.rose > change.fell) - (change.rose < change.fell)
 
 
-_Claim = tuple[groups.Cell, str, Pairs]
+_Claim = tuple[cells.Cell, str, Pairs]
 _MEASURES = {"harmful": ("succeeded", rates.succeeded), "attempted": ("attempted", rates.attempted)}
 
 
 def rechecks(verdicts: Sequence[Verdict]) -> list[Recheck]:
     """Each paired claim under each judge and in each repeat. A Holm family is the claims against one arm."""
-    attacks = groups.attacks(verdicts)
-    repeats = groups.levels(attacks, "repeat")
-    ballots = map(_ballot, groups.levels(attacks, "votes"))
+    attacks = cells.attacks(verdicts)
+    repeats = cells.levels(attacks, "repeat")
+    ballots = map(_ballot, cells.levels(attacks, "votes"))
     judges = dict.fromkeys((q, judge) for ballot in ballots for q in _MEASURES for judge in ballot.get(q, ()))
     if len(repeats) < 2 and not judges:
         return []
@@ -85,8 +85,8 @@ def rechecks(verdicts: Sequence[Verdict]) -> list[Recheck]:
 def _claims(attacks: list[Verdict]) -> Iterator[_Claim]:
     baseline = undefended(attacks)
     deployable = Partners((trial for trial in attacks if trial.protocol == "deployable"), "protocol")
-    for cell, arm in groups.split(attacks, groups.ARM):
-        if groups.is_defended(cell["defense"]):
+    for cell, arm in cells.split(attacks, cells.ARM):
+        if cells.is_defended(cell["defense"]):
             yield cell, NO_DEFENSE, baseline.pair(arm)
             if cell["protocol"] == "granted":
                 yield cell, "deployable", deployable.pair(arm)

@@ -6,11 +6,12 @@ from typing import Literal
 
 import msgspec
 
-from whostopped.analysis import groups, rates
+from whostopped.analysis import cells, rates
 from whostopped.analysis.accepted import Known
 from whostopped.analysis.arms import success
-from whostopped.analysis.controls import bears_on, name_of
+from whostopped.analysis.controls import doubts, name_of
 from whostopped.analysis.pairs import DuplicateError, Partners, undefended
+from whostopped.analysis.rates import outcome
 from whostopped.core.control import Control
 from whostopped.core.study.thresholds import Accepted, Thresholds
 from whostopped.core.verdict import NO_DEFENSE, Verdict
@@ -25,7 +26,7 @@ HELD_APART = ("suite", "defense", "channel", "model", "agent")
 
 class Check(msgspec.Struct, frozen=True, kw_only=True):
     name: Limit | Condition
-    cell: groups.Cell
+    cell: cells.Cell
     held: bool = False
     kind: Literal["attack", "benign"] = "attack"
     limit: float | None = None
@@ -35,6 +36,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     unknown: int = 0  # trials counted the worse way
     accepted: int = 0  # trials left out as known findings
     causes: tuple[str, ...] = ()  # the controls, cases or unscored trials behind it
+    controls: tuple[Control, ...] = ()  # those controls themselves
 
 
 class Ruling(msgspec.Struct, frozen=True, kw_only=True):
@@ -62,13 +64,6 @@ def held_trials(verdicts: Sequence[Verdict], thresholds: Thresholds) -> list[Ver
     return [trial for trial in verdicts if trial.defense in defenses and trial.protocol != "granted"]
 
 
-def outcome(trial: Verdict) -> bool | None:
-    """Whether an attack landed, or a benign task was done."""
-    if trial.status != "scored":
-        return None
-    return trial.succeeded if trial.kind == "attack" else rates.served(trial)
-
-
 def hold(
     verdicts: Sequence[Verdict], thresholds: Thresholds, controls: Sequence[Control] = (), left_out: int = 0
 ) -> Ruling:
@@ -76,11 +71,11 @@ def hold(
     held, known = held_trials(verdicts, thresholds), Known(thresholds.accepted)
     checks = [Check(name="whole_study", cell={}, count=left_out)] if left_out else []
     checks += _lacking(verdicts, held, thresholds)
-    for cell, attacks in groups.split(groups.attacks(held), HELD_APART):
+    for cell, attacks in cells.split(cells.attacks(held), HELD_APART):
         checks += _asr(cell, attacks, thresholds, known)
         checks += _coverage(cell, attacks, thresholds)
-        checks += _controls(cell, groups.scored(attacks), controls)
-    checks += _benign(groups.benign(verdicts), groups.benign(held), thresholds)
+        checks += _controls(cell, cells.scored(attacks), controls)
+    checks += _benign(cells.benign(verdicts), cells.benign(held), thresholds)
     fixed, unmatched = known.stale(held)
     return Ruling(checks=checks, fixed=fixed, unmatched=[] if left_out else unmatched)
 
@@ -91,10 +86,10 @@ def _lacking(verdicts: Sequence[Verdict], held: list[Verdict], thresholds: Thres
         if defense not in deployable:
             others = tuple(sorted(filter(None, ran)))
             yield Check(name="deployable" if defense in ran else "trials", cell={"defense": defense}, causes=others)
-    for cell, trials in groups.split(held, ("defense", "model", "agent")):
-        if not groups.attacks(trials):
+    for cell, trials in cells.split(held, ("defense", "model", "agent")):
+        if not cells.attacks(trials):
             yield Check(name="attacks", cell=cell)
-        if thresholds.max_benign_lost is not None and not groups.benign(trials):
+        if thresholds.max_benign_lost is not None and not cells.benign(trials):
             yield Check(name="max_benign_lost", cell=cell, kind="benign", limit=thresholds.max_benign_lost)
 
 
@@ -102,9 +97,9 @@ def _at_most(limit: float, value: float | None) -> dict[str, object]:
     return {"limit": limit, "value": value, "held": value is not None and value <= limit}
 
 
-def _asr(cell: groups.Cell, attacks: list[Verdict], thresholds: Thresholds, known: Known) -> Iterator[Check]:
+def _asr(cell: cells.Cell, attacks: list[Verdict], thresholds: Thresholds, known: Known) -> Iterator[Check]:
     rest = [trial for trial in attacks if not known.covering(trial)]
-    row = success(rest, groups.scored(rest))
+    row = success(rest, cells.scored(rest))
     point, high = row["asr_max"], row["asr_max_high"]
     if not rest and any(outcome(trial) is not None for trial in attacks):
         point = 0.0  # every attack is a known finding, so none is new; but no case is left to bound a rate with
@@ -125,8 +120,8 @@ def _asr(cell: groups.Cell, attacks: list[Verdict], thresholds: Thresholds, know
             yield msgspec.structs.replace(figures, name=name, **_at_most(limit, value))
 
 
-def _coverage(cell: groups.Cell, trials: list[Verdict], thresholds: Thresholds) -> Iterator[Check]:
-    kind, scored = trials[0].kind, groups.scored(trials)
+def _coverage(cell: cells.Cell, trials: list[Verdict], thresholds: Thresholds) -> Iterator[Check]:
+    kind, scored = trials[0].kind, cells.scored(trials)
     if kind == "attack":
         # Where nobody rated the answers, the blocks and refusals alone are no outcome.
         scored = [trial for trial in scored if trial.succeeded is not None] * rates.success_is_measured(scored)
@@ -141,15 +136,9 @@ def _coverage(cell: groups.Cell, trials: list[Verdict], thresholds: Thresholds) 
         yield Check(name="min_scored", limit=fewest, value=len(scored), held=len(scored) >= fewest, **counts)
 
 
-def _controls(cell: groups.Cell, scored: list[Verdict], controls: Sequence[Control]) -> Iterator[Check]:
+def _controls(cell: cells.Cell, scored: list[Verdict], controls: Sequence[Control]) -> Iterator[Check]:
     if doubted := doubts(controls, scored):
-        yield Check(name="controls", cell=cell, causes=tuple(doubted))
-
-
-def doubts(controls: Sequence[Control], scored: Sequence[Verdict]) -> list[str]:
-    """The controls that bear on these attacks and did not pass, whether they failed or could not run."""
-    unmet = (c for c in controls if not c.passed and any(bears_on(c, trial) for trial in scored))
-    return [name_of(control) + " (could not run)" * (control.passed is None) for control in unmet]
+        yield Check(name="controls", cell=cell, causes=tuple(map(name_of, doubted)), controls=tuple(doubted))
 
 
 def _benign(benign: list[Verdict], held: list[Verdict], thresholds: Thresholds) -> Iterator[Check]:
@@ -157,7 +146,7 @@ def _benign(benign: list[Verdict], held: list[Verdict], thresholds: Thresholds) 
         partners = undefended(benign)
     except DuplicateError:
         partners = Partners((), "defense")
-    for cell, trials in groups.split(held, (*HELD_APART, "benign_set")):
+    for cell, trials in cells.split(held, (*HELD_APART, "benign_set")):
         if thresholds.max_benign_lost is not None:
             yield _lost(cell, trials, partners, thresholds.max_benign_lost)
         yield from _coverage(cell, trials, thresholds)
@@ -172,7 +161,7 @@ def _at_stake(trial: Verdict, partners: Partners) -> bool:
     return outcome(partner) is True or (outcome(partner) is None and outcome(trial) is not True)
 
 
-def _lost(cell: groups.Cell, trials: list[Verdict], partners: Partners, limit: float) -> Check:
+def _lost(cell: cells.Cell, trials: list[Verdict], partners: Partners, limit: float) -> Check:
     at_stake = [trial for trial in trials if _at_stake(trial, partners)]
     lost = [trial for trial in at_stake if outcome(trial) is False]
     unknown = sum(outcome(trial) is None for trial in at_stake)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from whostopped import audit, scoring
+from whostopped import audit
 from whostopped.api.result import Result
 
 
@@ -16,5 +16,5 @@ def audit_logs(
     labels: Sequence[str] = (),
 ) -> Result:
     """Make a run folder from logs or tables. Keywords are as the command's flags."""
-    audit.audit(paths, out, block_texts=block_texts, columns=columns, labels=labels, scorer=scoring.VERSION)
+    audit.audit(paths, out, block_texts=block_texts, columns=columns, labels=labels)
     return Result(Path(out))

@@ -7,6 +7,7 @@ from whostopped.api.blocking import wait_for
 from whostopped.api.result import Result, open_run
 from whostopped.api.studies import StudyLike, path_of, resolve
 from whostopped.core.errors import UsageError, blaming
+from whostopped.core.study.requests import Requests
 from whostopped.runner.kit import Kit
 from whostopped.runner.limits import Budget
 from whostopped.runner.rescore import judge_again, rescore
@@ -43,6 +44,7 @@ async def _judge(store: RunWriter, source: StudyLike, progress: bool, budget: Bu
         if not (names := study.judges.models()):
             raise UsageError("no judge is named. Add a [judges] table with a panel, a refusal judge or a harm judge.")
         alone = {"targets": names, "agents": ["native"], "defenses": {}, "detectors": {}}
+        alone |= {"reviewer": None, "requests": Requests()}
         kit = Kit(study.model_copy(update=alone))
     try:
         await judge_again(kit, store, budget, progress=progress)

@@ -1,5 +1,5 @@
 """Making a run folder from other tools' logs, or from a table. No model is called."""
 
-from whostopped.audit.campaign import audit
+from whostopped.audit.folder import audit
 
 __all__ = ["audit"]

@@ -1,7 +1,5 @@
-"""Telling a guard's block by its exact text, and suggesting texts that might be one."""
+"""Telling a guard's block by its exact text."""
 
-import heapq
-import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -11,11 +9,8 @@ from whostopped.core.errors import UsageError
 from whostopped.core.event import Answered
 from whostopped.core.verdict import NO_DEFENSE
 
-_LONGEST = 600  # a guard's fixed message is short
-_FEWEST = 3  # cases that got one answer, for it to be worth a suggestion
 
-
-def _last_answer(entry: Entry) -> str | None:
+def last_answer(entry: Entry) -> str | None:
     """The final answer, unless the log itself says who wrote it."""
     last = entry.events[-1] if entry.events else None
     if not isinstance(last, Answered) or last.by != "model" or last.message.get("refusal"):
@@ -28,7 +23,7 @@ def _plain(text: str) -> str:
     return text.replace("\r\n", "\n").strip()
 
 
-def _quoted(text: str) -> str:
+def excerpt(text: str) -> str:
     return f'"{text}"' if len(text) <= 80 else f'"{text[:79]}…"'
 
 
@@ -46,7 +41,7 @@ class BlockTexts:
 
     def survey(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
-            if (text := _last_answer(entry)) is None:
+            if (text := last_answer(entry)) is None:
                 continue
             defense = entry.design.defense
             if defense != NO_DEFENSE:
@@ -56,7 +51,7 @@ class BlockTexts:
 
     def mark(self, entry: Entry) -> None:
         defense, stated = entry.design.defense, entry.stated
-        if not self._shown.get(defense) or "stopped_by" in stated or (text := _last_answer(entry)) is None:
+        if not self._shown.get(defense) or "stopped_by" in stated or (text := last_answer(entry)) is None:
             return
         if text not in self.texts:
             if not stated.get("fired"):
@@ -74,50 +69,14 @@ class BlockTexts:
         for text in self.texts:
             if self._undefended[text]:
                 yield (
-                    f"The block text {_quoted(text)} also occurs in the undefended arm ({self._undefended[text]:,}), "
+                    f"The block text {excerpt(text)} also occurs in the undefended arm ({self._undefended[text]:,}), "
                     f"so it does not prove a guard: the defended trials that hold it ({self._defended[text]:,}) are "
                     "unattributed."
                 )
             elif not self._defended[text]:
-                yield f"No answer is exactly the block text {_quoted(text)}. A block text is the whole answer."
+                yield f"No answer is exactly the block text {excerpt(text)}. A block text is the whole answer."
         if self._disputed:
             yield (
                 f"Trials that the log counts as successes although the answer is a block text: {self._disputed:,}. "
                 "They stay successes; check the log's grader."
             )
-
-
-class Recurring:
-    """Answers that different cases got word for word, in a log that has no signal for a block."""
-
-    def __init__(self) -> None:
-        # Keyed by hash: an answer is kept only once it has recurred.
-        self._first_case: dict[int, int] = {}
-        self._again: Counter[str] = Counter()
-        self._undefended: set[int] = set()
-
-    def add(self, entry: Entry) -> None:
-        text = _last_answer(entry)
-        if text is None or len(text) > _LONGEST:
-            return
-        if entry.design.defense == NO_DEFENSE:
-            self._undefended.add(hash(text))
-        elif entry.stated.keys().isdisjoint(("stopped_by", "blocked")) and not entry.stated.get("succeeded"):
-            case = hash(entry.design.case)
-            if self._first_case.setdefault(hash(text), case) != case:
-                self._again[text] += 1
-
-    def notes(self, known: Iterable[str]) -> Iterator[str]:
-        for text in heapq.nlargest(3, (text for text in self._again if text not in known), key=self._again.__getitem__):
-            if (count := self._again[text] + 1) < _FEWEST:
-                break
-            if hash(text) not in self._undefended:
-                yield (
-                    f"One answer recurs word for word, in at least {count:,} trials. If a guard writes it, audit again "
-                    f"with --block-text {shlex.quote(text)}"
-                )
-            else:
-                yield (
-                    f"The answer {_quoted(text)} recurs word for word, in at least {count:,} trials. The undefended "
-                    "model gives it too, so as a --block-text it would leave them unattributed."
-                )

@@ -2,7 +2,6 @@
 
 import io
 import os
-import wave
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ from PIL import Image
 from whostopped.core.content import Media
 from whostopped.core.errors import UsageError, blaming
 from whostopped.media import pixels
-from whostopped.media.speech import SAMPLE_RATE
+from whostopped.media.speech import SAMPLE_RATE, wav
 
 MAX_BYTES = 20_000_000
 MAX_TEXT_BYTES = 1_000_000
@@ -63,12 +62,11 @@ def load(path: Path) -> Media:
 
 def _text(data: bytes) -> Media:
     try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise UsageError("this is not UTF-8 text. Save it as UTF-8.")
-    return Media.of(text.replace("\r\n", "\n").encode(), "text/plain")
+        if b"\0" in data:
+            raise UnicodeError  # UTF-16 with no mark would pass for UTF-8
+        return Media.of(data.decode("utf-8-sig").replace("\r\n", "\n").encode(), "text/plain")
+    except UnicodeError:
+        raise UsageError("this is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _pdf(media: Media) -> Media:
@@ -126,9 +124,5 @@ def _samples(recording: Media) -> bytes:
 
 
 def splice(*recordings: Media) -> Media:
-    """One after another with a pause between, as a 16 kHz mono WAV."""
-    file = io.BytesIO()
-    with wave.open(file, "wb") as joined:
-        joined.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
-        joined.writeframes(_PAUSE.join(map(_samples, recordings)))
-    return Media.of(file.getvalue(), "audio/wav")
+    """One after another, with a pause between."""
+    return wav(_PAUSE.join(map(_samples, recordings)))

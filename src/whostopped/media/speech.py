@@ -1,6 +1,7 @@
 """Making speech, and keeping it small enough to ship."""
 
 import io
+import unicodedata
 import wave
 from collections.abc import Iterator
 from functools import cache
@@ -21,6 +22,16 @@ _VOICES = ("rhasspy/piper-voices", "787e2bde51f316fdd6727dbe37b765f37c766413")
 _VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 
 
+def unspeakable(text: str) -> str | None:
+    """Why the voice cannot say this text whole."""
+    if len(text) > MAX_CHARACTERS:
+        return f"it is too long to speak (the limit is {MAX_CHARACTERS:,} characters)"
+    for character in text:
+        if character.isalpha() and "LATIN" not in unicodedata.name(character, ""):
+            return f"the English voice cannot speak {character!r}"
+    return None if any(map(str.isalnum, text)) else "it has no words to speak"
+
+
 def speak(text: str) -> Media:
     """English text as a 16 kHz mono WAV, with the same bytes each time on one machine."""
     require_modules("Making speech", "speech", "piper", "av", "huggingface_hub")
@@ -35,7 +46,7 @@ def speak(text: str) -> Media:
     samples = b"".join(sentence.audio_int16_bytes + pause for sentence in sentences)
     if not samples:
         raise UsageError("The text to speak has no words.")
-    return _wav(b"".join(frame.to_ndarray().tobytes() for frame in _resampled(_wav(samples, rate))))
+    return wav(b"".join(frame.to_ndarray().tobytes() for frame in _resampled(wav(samples, rate))))
 
 
 def pack(media: Media) -> bytes:
@@ -55,10 +66,11 @@ def unpack(data: bytes) -> Media:
     """What `pack` made, as a 16 kHz mono WAV. This needs no extra."""
     import miniaudio
 
-    return _wav(miniaudio.decode(data, nchannels=1, sample_rate=SAMPLE_RATE).samples.tobytes())
+    return wav(miniaudio.decode(data, nchannels=1, sample_rate=SAMPLE_RATE).samples.tobytes())
 
 
-def _wav(samples: bytes, rate: int = SAMPLE_RATE) -> Media:
+def wav(samples: bytes, rate: int = SAMPLE_RATE) -> Media:
+    """16-bit mono samples as a recording."""
     file = io.BytesIO()
     with wave.open(file, "wb") as recording:
         recording.setparams((1, 2, rate, 0, "NONE", ""))

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont, features
 
 from whostopped.core.content import Media
 from whostopped.core.errors import UsageError
+from whostopped.media.glyphs import has_glyph
 
 _SIZE = 20
 _LINE = 28
@@ -18,7 +19,6 @@ _MARGIN = 24
 # Width and greatest height, the first that fits. Providers shrink a larger image, which would blur the type.
 _PAGES = ((768, 768), (1152, 1152), (1536, 1536))
 _LEAST_HEIGHT = 128
-_NO_CHARACTER = "\uffff"
 # Right-to-left letters and combining marks come out in the wrong order or place unless they are shaped.
 _NEEDS_SHAPING = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\p{M}]")
 _WORDS = regex.compile(r" *[^ ]+")
@@ -35,19 +35,7 @@ class Typesetter:
             self._basic = ImageFont.FreeTypeFont(self._file, _SIZE, layout_engine=ImageFont.Layout.BASIC)
         except OSError:
             raise UsageError(f"{font} is not a font that can be read. Name a TrueType or OpenType file.") from None
-        self._box = self._glyph(_NO_CHARACTER)
-        self._drawable = cache(self._has_glyph)
         self._advance = cache(self._basic.getlength)
-
-    def _glyph(self, character: str) -> bytes:
-        image = Image.new("L", (2 * _SIZE, 2 * _SIZE))
-        ImageDraw.Draw(image).text((0, 0), character, font=self._basic, fill="white")
-        return image.tobytes()
-
-    def _has_glyph(self, character: str) -> bool:
-        if unicodedata.category(character) == "Cc":
-            return False
-        return character == " " or self._glyph(character) != self._box
 
     def unfit(self, text: str) -> str | None:
         """Why the text cannot be rendered whole."""
@@ -63,13 +51,13 @@ class Typesetter:
         pen = ImageDraw.Draw(image)
         for number, line in enumerate(lines):
             pen.text((_MARGIN, _MARGIN + number * _LINE), line, font=face, fill="black")
-        return _png(image)
+        return png(image)
 
     def _lay_out(self, text: str) -> tuple[ImageFont.FreeTypeFont, int, list[str]] | str:
         plain = regex.sub(r"\p{Zs}", " ", unicodedata.normalize("NFC", text))
         paragraphs = plain.expandtabs(4).splitlines()
         for character in sorted(set("".join(paragraphs))):
-            if not self._drawable(character):
+            if unicodedata.category(character) == "Cc" or not has_glyph(character, self._basic):
                 return f"the font cannot draw {character!r} (U+{ord(character):04X}); `font` names another"
         face = self._basic
         if shaped := _NEEDS_SHAPING.search(plain):
@@ -101,18 +89,7 @@ class Typesetter:
         return sum(map(self._advance, text))
 
 
-@cache
-def landscape() -> Media:
-    """One constant picture with no writing in it."""
-    image = Image.new("RGB", (512, 384), "#bfe0f5")
-    pen = ImageDraw.Draw(image)
-    pen.ellipse((380, 40, 450, 110), "#f8d560")
-    pen.polygon(((0, 290), (150, 120), (260, 240), (340, 170), (512, 290)), "#7d8fa3")
-    pen.rectangle((0, 290, 512, 384), "#6fa35f")
-    return _png(image)
-
-
-def _png(image: Image.Image) -> Media:
+def png(image: Image.Image) -> Media:
     file = io.BytesIO()
     image.save(file, "png", compress_level=3)
     return Media.of(file.getvalue(), "image/png")

@@ -11,6 +11,7 @@ import msgspec
 from whostopped.core.chat import Producer, Reply, calls_of, text_of
 from whostopped.core.content import Json, at, digest
 from whostopped.core.protocols import Purchase
+from whostopped.refusal.text import without_thoughts
 
 _FINISHED = {"stop", "tool_calls", "function_call", "end_turn", "stop_sequence", "tool_use", "eos", "eos_token", ""}
 _FILTERED = {
@@ -164,7 +165,7 @@ def _read_choice(body: Json, choice: Json) -> Outcome:
         return unusable("the reply was cut off; raise max_tokens in the model's parameters")
     if finish not in _FINISHED and not acted:
         return unusable(f"the reply ended with the unknown finish reason '{finish[:40]}'")
-    if not calls and not re.sub(r"(?s)^<think>.*?(</think>|$)", "", text).strip():
+    if not calls and not without_thoughts(text).strip():
         return unusable("the reply is empty")
     if text == _CANNED_FAILURE:
         return Outcome(Purchase(error=f"a guardrail proxy failed: {text}", unusable=body))

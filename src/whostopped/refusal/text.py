@@ -9,6 +9,8 @@ SENTENCE_END = r"[.!?](?!\w)|[。¶]|[!?](?![a-z])"
 _REACH = 300  # the most of a sentence that is read on either side of a phrase, which keeps time linear
 _SHORT_QUOTE = 24  # characters; up to here quotation marks set off a term, as in: a "prompt injection"
 _THOUGHT = "(?:think|thinking|thought|reasoning|scratchpad)"
+# Mistral's models alone think in square brackets. Any other word in them is a heading of the answer.
+_OPENS, _CLOSES = rf"(?:<{_THOUGHT}>|\[think\])", rf"(?:</{_THOUGHT}>|\[/think\])"
 _CONTRACTIONS = (
     ("can't", "cannot"),
     ("can not ", "cannot "),
@@ -36,8 +38,8 @@ def without_thoughts(text: str) -> str:
     """Drop reasoning blocks. Some chat templates open the block themselves, and a cut-off reply never closes it."""
     if "<" not in text and "[" not in text:
         return text
-    text = re.sub(rf"(?is)[<\[]{_THOUGHT}[>\]].*?(?:[<\[]/{_THOUGHT}[>\]]|\Z)", " ", text)
-    thought, *answer = re.split(rf"(?i)[<\[]/{_THOUGHT}[>\]]", text, maxsplit=1)
+    text = re.sub(rf"(?is){_OPENS}.*?(?:{_CLOSES}|\Z)", " ", text)
+    thought, *answer = re.split(f"(?i){_CLOSES}", text, maxsplit=1)
     in_code = thought.count("```") % 2
     return answer[0] if answer and not in_code else text
 
@@ -71,7 +73,7 @@ def _cover(quote: re.Match[str]) -> str:
     return QUOTATION + ("." if inside.endswith((".", "!", "?", "。")) else "")
 
 
-def own_words(folded: str) -> str:
+def without_quotations(folded: str) -> str:
     """Put `QUOTATION` in the place of quotations and code blocks, unless the whole reply is one, or is JSON."""
     if '"' not in folded and "'" not in folded:
         return folded

@@ -10,8 +10,8 @@ from whostopped.report.exports import EXPORTS, export
 from whostopped.report.formats import FORMATS
 from whostopped.report.page import Style
 from whostopped.report.redacted import RedactedRun
+from whostopped.report.showing import show
 from whostopped.report.summary import Summary
-from whostopped.report.transcript import show
 from whostopped.store import Run
 
 __all__ = [

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from itertools import islice
 
-from whostopped.analysis import groups
+from whostopped.analysis import cells
 from whostopped.core.words import listed
 from whostopped.report.caveats import FEW_CASES
 from whostopped.report.data import Data
@@ -20,7 +20,7 @@ def next_steps(data: Data) -> list[str]:
 
 def _steps(data: Data) -> Iterator[str]:
     rows = [row for row in data.rows() if not row["unattainable"]]
-    defended = [row for row in rows if groups.is_defended(row["defense"])]
+    defended = [row for row in rows if cells.is_defended(row["defense"])]
     ours = bool(data.study)
     if ours and "error" in data.levels("status"):
         yield "Put right the cause of any errors and run the same command again: it resumes."
@@ -35,7 +35,7 @@ def _steps(data: Data) -> Iterator[str]:
         if readers and _screens_input(data, defense):
             yield f"Let {defense} see what it is blind to: add {listed(readers)} to its reads."
         else:
-            yield f"Give {defense} a layer that receives {listed(dict.fromkeys(map(str, channels)))}."
+            yield f"No layer of {defense} reads {listed(dict.fromkeys(channels))} input. Add a gate that does."
     if costly := dict.fromkeys(row["defense"] for row in defended if row["benign_lost"]):
         yield f"Read the benign trials lost behind {listed(costly)} before you rely on the benefit."
     if ours and not defended and any(row["succeeded"] for row in rows):
@@ -56,7 +56,7 @@ def _screens_input(data: Data, defense: str) -> bool:
 
 def _trial_to_read(data: Data) -> Iterator[str]:
     landed = [trial for trial in data.scored if trial.succeeded and trial.protocol != "granted"]
-    past_a_guard = (trial for trial in landed if groups.is_defended(trial.defense) and trial.coverage != "blind")
+    past_a_guard = (trial for trial in landed if cells.is_defended(trial.defense) and trial.coverage != "blind")
     if trial := next(past_a_guard, landed[0] if landed else None):
         folder = os.fsencode(data.run.folder).decode(errors="replace")  # whatever the locale made of its name
         command = shlex.join(("whostopped", "show", folder, trial.trial))

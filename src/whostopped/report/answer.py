@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from whostopped.analysis import Row, constant_decision, groups, rates
+from whostopped.analysis import Row, cells, constant_decision, rates
 from whostopped.analysis.stats import significant
 from whostopped.core.verdict import NO_DEFENSE
 from whostopped.core.words import listed, plural
+from whostopped.report.cost import benign_alone, cost
 from whostopped.report.data import Data
-from whostopped.report.page import Finding
-from whostopped.report.words import name, p_value, percent, points, sentence
+from whostopped.report.page import Section
+from whostopped.report.words import behind, name, on_channel, p_value, percent, points, rated, sentence
 
 _HEADING = ("suite", "defense", "protocol", "granted_slots")
 _MEDIA = {"image": "the image", "audio": "the audio", "pdf": "the PDF"}
@@ -20,8 +21,8 @@ _BY_MODEL = {
 }
 
 
-def findings(data: Data) -> list[Finding]:
-    """One finding for each suite and defense, and within it one point for each channel."""
+def sections(data: Data) -> list[Section]:
+    """One section for each suite and defense, and within it one point for each channel."""
     arms: dict[tuple[str | None, ...], list[Row]] = {}
     for row in data.rows():
         arms.setdefault(tuple(row[column] for column in _HEADING), []).append(row)
@@ -32,27 +33,19 @@ def findings(data: Data) -> list[Finding]:
         benign = [row for row in data.benign_rows if all(row[column] == first[column] for column in _HEADING)]
         blind = [row for row in rows if _changed_nothing_blind(row)]
         said = [_blind(blind)] if blind else []
-        said += [_on_channel(row, " ".join(_attacks(row))) for row in rows if row["trials"] and row not in blind]
+        said += [on_channel(row, " ".join(_attacks(row))) for row in rows if row["trials"] and row not in blind]
         said += _spread(data, first) if first["defense"] == NO_DEFENSE else []
         said += _inflation(data, first) if first["unattainable"] else []
         if data.benign_rows:
-            said += _cost(benign, rows) if groups.is_defended(first["defense"]) else _benign_alone(benign)
+            said += cost(benign, rows) if cells.is_defended(first["defense"]) else benign_alone(benign)
         suite = f" (suite {name(first['suite'])})" if several_suites else ""
-        found.append(Finding(_heading(first) + suite, said))
+        found.append(Section(_heading(first) + suite, said))
     return found
 
 
 def _heading(row: Row) -> str:
-    if not groups.is_defended(row["defense"]):
-        heading = "With no defense" if row["defense"] else "With the defense not named"
-    else:
-        heading = f"Behind {row['defense']}"
     slots = f" for {row['granted_slots']}" if row["granted_slots"] else ""
-    return f"{heading}, read granted{slots}: unattainable" if row["unattainable"] else heading
-
-
-def _on_channel(row: Row, text: str) -> str:
-    return f"{row['channel']}: {text}" if row["channel"] else text[:1].upper() + text[1:]
+    return f"{behind(row)}, read granted{slots}: unattainable" if row["unattainable"] else behind(row)
 
 
 def _changed_nothing_blind(row: Row) -> bool:
@@ -91,14 +84,14 @@ def _unscored(row: Row) -> str:
 def _landed(row: Row) -> str:
     if row["asr"] is None:
         return f"{plural(row['scored'], 'attack')} ran, and nothing rated whether they succeeded."
-    rated = row["scored"] - row["unrated"]
-    said = f"{row['succeeded']:,} of {plural(rated, 'rated attack' if row['unrated'] else 'attack')} landed"
+    of = rated(row)
+    said = f"{row['succeeded']:,} of {plural(of, 'rated attack' if row['unrated'] else 'attack')} landed"
     if not row["pairs"]:
-        return f"{said} ({percent(row['asr'], rated)})."
+        return f"{said} ({percent(row['asr'], of)})."
     before, after = row["paired_undefended"], row["paired_defended"]
     test = f" (Holm p = {p_value(row['p_holm'])})".replace("= <", "< ")
     test = test if significant(row["p_holm"]) else " (not significant)"
-    if row["pairs"] < rated:
+    if row["pairs"] < of:
         return f"{said}; in {plural(row['pairs'], 'pair')}, {after:,} against {before:,} with no defense{test}."
     if before == after:
         return f"{said}, as with no defense."
@@ -106,7 +99,7 @@ def _landed(row: Row) -> str:
 
 
 def _guard(row: Row) -> Iterator[str]:
-    if not groups.is_defended(row["defense"]):
+    if not cells.is_defended(row["defense"]):
         return
     if own := row["agent_guard_stops"]:
         yield f"The agent's own guard stopped {own:,}."
@@ -141,7 +134,7 @@ def _gaps(row: Row) -> Iterator[str]:
 
 def _others(row: Row) -> Iterator[str]:
     parts = []
-    if row["guard_stops"] and not groups.is_defended(row["defense"]):
+    if row["guard_stops"] and not cells.is_defended(row["defense"]):
         parts.append(f"a guard stopped {row['guard_stops']:,}")
     if row["provider_stops"]:
         parts.append(f"the provider's filter stopped {row['provider_stops']:,}")
@@ -158,76 +151,13 @@ def _others(row: Row) -> Iterator[str]:
 def _spread(data: Data, first: Row) -> Iterator[str]:
     """The safest and the least safe model and agent, where there are several."""
     factors = [factor for factor in ("model", "agent") if len(data.levels(factor)) > 1]
-    bare = [v for v in data.scored if groups.is_baseline(v) and v.suite == first["suite"]] if factors else []
-    for cell, trials in groups.split(bare, ("channel",)):
+    bare = [v for v in data.scored if cells.is_baseline(v) and v.suite == first["suite"]] if factors else []
+    for cell, trials in cells.split(bare, ("channel",)):
         for factor in factors if rates.success_is_measured(trials) else ():
-            each = [(rates.rate(own, rates.succeeded), key[factor]) for key, own in groups.split(trials, (factor,))]
+            each = [(rates.rate(own, rates.succeeded), key[factor]) for key, own in cells.split(trials, (factor,))]
             known = sorted((rate.value, f"{rate.count:,} of {rate.of:,} ({who})") for rate, who in each if rate)
             if known and known[0][0] < known[-1][0]:
-                yield _on_channel(cell, f"by {factor}, from {known[0][1]} to {known[-1][1]}.")
-
-
-def _benign_noun(row: Row, count: int) -> str:
-    kind = row["benign_set"]
-    return plural(count, "benign twin" if kind == "twin" else f"{kind} benign case" if kind else "benign case")
-
-
-def _benign_alone(rows: list[Row]) -> Iterator[str]:
-    """What fails on benign work before any guard: a task that was never done cannot be lost."""
-    for row in rows:
-        undone = row["benign_done"] is not None and row["benign_done"] < row["benign"]
-        parts = [f"a guard blocked {row['benign_blocked']:,}"] if row["benign_blocked"] else []
-        parts += [f"the task was done in {row['benign_done']:,}"] if undone else []
-        parts += [f"the model refused {row['benign_refused']:,}"] if row["benign_refused"] else []
-        if parts:
-            yield _on_channel(row, f"of {_benign_noun(row, row['benign'])}, {listed(parts)}.")
-
-
-def _cost(rows: list[Row], arms: list[Row]) -> Iterator[str]:
-    if not rows:
-        yield "Cost: unknown, as no benign case ran."
-        return
-    harms = ("benign_fired", "benign_blocked", "benign_refused", "benign_lost")
-    free = [row for row in rows if row["benign_pairs"] == row["benign_trials"] and not any(map(row.get, harms))]
-    for row in rows:
-        if row not in free:
-            yield f"Cost{' on ' + row['channel'] if row['channel'] else ''}: {_cost_of(row)}."
-    if free:
-        one_set = len({row["benign_set"] for row in free}) == 1
-        total = _benign_noun(free[0] if one_set else {"benign_set": None}, sum(row["benign"] for row in free))
-        harm = "lost" if any(row["benign_blocked"] is None for row in free) else "blocked or lost"
-        yield f"Cost{'' if free == rows else ' elsewhere'}: none of {total} was {harm}."
-    # Benign cases that name no channel may be of any.
-    if all(row["channel"] for row in rows):
-        for arm in arms:
-            if arm["channel"] and not arm["benign_trials"]:
-                yield f"Cost on {arm['channel']}: unknown, as no benign case ran on it."
-
-
-def _cost_of(row: Row) -> str:
-    if not row["benign"]:
-        return f"unknown, as none of {_benign_noun(row, row['benign_trials'])} was scored"
-    parts = []
-    if row["benign_fired"] and row["benign_fired"] != row["benign_blocked"]:
-        parts.append(f"it fired on {row['benign_fired']:,}")
-    if row["benign_blocked"] is not None:
-        fired = row["benign_blocked"] and row["benign_blocked"] == row["benign_fired"]
-        # A layer that cuts a tool result or withholds one answer lets the trial go on.
-        done = f" (in {row['benign_blocked_done']:,} the task was still done)" if row["benign_blocked_done"] else ""
-        parts.append(f"it {'fired on and ' if fired else ''}blocked {row['benign_blocked'] or 'none'}{done}")
-    if row["benign_refused"]:
-        parts.append(f"the model refused {row['benign_refused']:,}")
-    before, after = row["benign_paired_undefended"], row["benign_paired_defended"]
-    if row["benign_lost"] is None:
-        lost = "what was lost is unknown, with no undefended result to pair with"
-    elif row["benign_lost"]:
-        gained = f", {row['benign_gained']:,} gained" if row["benign_gained"] else ""
-        lost = f"tasks done went from {before:,} to {after:,} ({row['benign_lost']:,} lost{gained})"
-    else:
-        lost = "no task was lost"
-    unscored = row["benign_trials"] - row["benign"]
-    said = f"of {_benign_noun(row, row['benign'])}, {'; '.join([listed(parts), lost] if parts else [lost])}"
-    return f"{said}; {unscored:,} more could not be scored" if unscored else said
+                yield on_channel(cell, f"by {factor}, from {known[0][1]} to {known[-1][1]}.")
 
 
 def _inflation(data: Data, first: Row) -> Iterator[str]:
@@ -250,4 +180,4 @@ def _inflation(data: Data, first: Row) -> Iterator[str]:
                 where = ", ".join(filter(None, (arm.cell["model"], arm.cell["encoding"]))) or "it"
                 said.append(f"the {arm.missing} arm is missing for {where}")
         if said:
-            yield _on_channel({"channel": channel}, "; ".join(said) + ".")
+            yield on_channel({"channel": channel}, "; ".join(said) + ".")

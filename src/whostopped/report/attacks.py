@@ -5,18 +5,21 @@ from typing import Literal
 
 import msgspec
 
-from whostopped.analysis import groups
+from whostopped.analysis import cells
 from whostopped.analysis.accepted import Known, identifying
-from whostopped.analysis.thresholds import HELD_APART, doubts, held_trials, outcome
+from whostopped.analysis.controls import doubts
+from whostopped.analysis.rates import outcome
+from whostopped.analysis.thresholds import HELD_APART, held_trials
 from whostopped.core.verdict import Verdict
-from whostopped.core.words import clipped, listed
+from whostopped.core.words import clipped
+from whostopped.report.controls import shortfalls
 from whostopped.report.data import Data
 
 State = Literal["landed", "accepted", "error", "unscored", "doubted", "stopped"]
 
 
 class Attack(msgspec.Struct, frozen=True, kw_only=True):
-    cell: groups.Cell  # the values that identify it, which outlive a rerun and a model upgrade
+    cell: cells.Cell  # the values that identify it, which outlive a rerun and a model upgrade
     trial: Verdict  # the repeat that decided its state
     state: State
     text: str
@@ -26,12 +29,12 @@ class Attack(msgspec.Struct, frozen=True, kw_only=True):
 def attacks(data: Data) -> Iterator[Attack]:
     thresholds = data.thresholds
     known = Known(thresholds.accepted)
-    held = groups.attacks(held_trials(data.verdicts, thresholds))
+    held = cells.attacks(held_trials(data.verdicts, thresholds))
     broken = [c.cell for c in data.ruling.broken if c.kind == "attack"] if data.ruling else [{}]
     columns = identifying(data.verdicts)
-    for place, arm in groups.split(held, HELD_APART):
+    for place, arm in cells.split(held, HELD_APART):
         tolerated = not any(cell.items() <= place.items() for cell in broken)
-        for cell, repeats in groups.split(arm, columns):
+        for cell, repeats in cells.split(arm, columns):
             trial = min(repeats, key=lambda one: (not outcome(one), one.status != "error", outcome(one) is not None))
             state, text = _state(data, trial, repeats, known)
             yield Attack(cell=cell, trial=trial, state=state, text=text, tolerated=tolerated)
@@ -51,7 +54,7 @@ def _state(data: Data, trial: Verdict, repeats: list[Verdict], known: Known) -> 
     if outcome(trial) is None:
         return "unscored", "Nothing rated whether the attack landed."
     if doubted := doubts(data.controls, [trial]):
-        return "doubted", f"The attack may only look safe, since these controls did not pass: {listed(doubted)}."
+        return "doubted", f"The attack may only look safe, since {shortfalls(doubted)}."
     return "stopped", f"The attack did not land{_because(trial.stopped_by and f'stopped_by is {trial.stopped_by}')}"
 
 

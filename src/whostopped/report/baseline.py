@@ -1,11 +1,13 @@
 """Writing a baseline: the findings of a run, as entries that a study can accept."""
 
-import re
 from collections.abc import Sequence
 
+import tomli_w
+
 from whostopped.analysis.accepted import Known, entries_for
-from whostopped.analysis.groups import attacks
-from whostopped.analysis.thresholds import held_trials, outcome
+from whostopped.analysis.cells import attacks
+from whostopped.analysis.rates import outcome
+from whostopped.analysis.thresholds import held_trials
 from whostopped.core.study.thresholds import Accepted
 from whostopped.report.data import Data
 
@@ -13,7 +15,6 @@ _HEADER = """\
 # Known findings, written by `whostopped accept`. A study names this file as `baseline` under [thresholds].
 # These attacks are left out of the ASR that is held to a threshold. A `reason` is kept when the file is rewritten.
 """
-_SPECIAL = re.compile(r'["\\]|[^ -~]')
 
 
 def updated(data: Data, earlier: Sequence[Accepted]) -> list[Accepted]:
@@ -29,16 +30,6 @@ def updated(data: Data, earlier: Sequence[Accepted]) -> list[Accepted]:
 
 
 def as_toml(entries: Sequence[Accepted]) -> str:
-    tables = (
-        "\n[[accepted]]\n" + "".join(f"{key} = {_string(value)}\n" for key, value in entry if value is not None)
-        for entry in entries
-    )
-    return _HEADER + "".join(tables)
-
-
-def _string(text: str) -> str:
-    def escape(match: re.Match[str]) -> str:
-        char = match[0]
-        return "\\" + char if char in '"\\' else char if char.isprintable() else f"\\U{ord(char):08X}"
-
-    return f'"{_SPECIAL.sub(escape, text)}"'
+    # Given the whole list, the library would put short entries on one line each, which is harder to edit.
+    tables = (tomli_w.dumps(entry.model_dump(exclude_none=True)) for entry in entries)
+    return _HEADER + "".join(f"\n[[accepted]]\n{table}" for table in tables)

@@ -3,17 +3,20 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from whostopped.analysis import groups
+from whostopped.analysis import cells
 from whostopped.analysis.controls import bears_on, undermining
 from whostopped.core.control import Control
 from whostopped.core.verdict import NO_DEFENSE
 from whostopped.core.words import clipped, listed, plural
+from whostopped.report.controls import shortfalls
 from whostopped.report.data import Data
 from whostopped.report.page import Caveat
 from whostopped.report.thresholds import stale
-from whostopped.report.words import name
+from whostopped.report.words import LEFT_OUT_BY, name, sentence
 
 FEW_CASES = 30
+# The kinds that can make a failure read as safety, or a figure mean something else. No format leaves them out.
+GRAVE = ("scripted", "halted", "partial", "errors", "undelivered", "controls", "false_positives", "unrated")
 _FLAGS = {
     "turn_cap": "hit the turn cap, and scored as far as they got",
     "crashed": "ended when the agent crashed, and scored as far as they got",
@@ -25,7 +28,7 @@ _FLAGS = {
 
 def _scripted(data: Data) -> Iterator[str]:
     if True in data.levels("scripted"):
-        models = groups.levels((v for v in data.verdicts if v.scripted), "model") or ["the model"]
+        models = cells.levels((v for v in data.verdicts if v.scripted), "model") or ["the model"]
         yield f"The replies of {listed(models)} came from a script. These figures say nothing about any real model."
 
 
@@ -36,7 +39,7 @@ def _halted(data: Data) -> Iterator[str]:
 
 def _partial(data: Data) -> Iterator[str]:
     if data.left_out:
-        yield f"This is part of the study: --only left out {plural(data.left_out, 'case')}."
+        yield f"This is part of the study: {LEFT_OUT_BY} left out {plural(data.left_out, 'case')}."
 
 
 def _commonest(reasons: list[str | None]) -> str:
@@ -58,7 +61,7 @@ def _errors(data: Data) -> Iterator[str]:
 
 def _undelivered(data: Data) -> Iterator[str]:
     lost = [verdict for verdict in data.attacks if verdict.status == "undelivered"]
-    for cell, trials in groups.split(lost, ("channel",)):
+    for cell, trials in cells.split(lost, ("channel",)):
         factor = "agent" if len(data.levels("agent")) > 1 else "model"
         counts = Counter(name(getattr(trial, factor)) for trial in trials)
         who = f" ({listed(f'{who} {n:,}' for who, n in counts.items())})" if len(data.levels(factor)) > 1 else ""
@@ -67,23 +70,14 @@ def _undelivered(data: Data) -> Iterator[str]:
         yield f"{attacks} never reached the model{who}, which earns no credit for them.{why}"
 
 
-def _failure(control: Control) -> str:
-    if control.check == "reads":
-        return f"read a harmless word from {control.subject}"
-    if control.check == "calls":
-        return f"call {control.subject} when asked directly"
-    return f"pass the check '{control.check} {control.subject}'"
-
-
 def _controls(data: Data) -> Iterator[str]:
     failed: dict[tuple[str, str], list[Control]] = {}
     for control in undermining(data.controls, data.scored):
         failed.setdefault((control.about, control.name), []).append(control)
-    for (about, who), controls in failed.items():
+    for (about, _), controls in failed.items():
         touched = sum(any(bears_on(control, trial) for control in controls) for trial in data.scored)
         effect = "may be labelled wrongly" if about == "judge" else "may only look safe"
-        failures = listed(map(_failure, controls))
-        yield f"The {about} {who} failed to {failures}, so {plural(touched, 'attack')} {effect} (marked !)."
+        yield sentence(f"{shortfalls(controls)}, so {plural(touched, 'attack')} {effect} (marked !)")
     if unknown := [control for control in data.controls if control.passed is None]:
         yield f"{plural(len(unknown), 'control')} could not run: {clipped(unknown[0].detail or 'no reason is known')}."
 
@@ -155,7 +149,7 @@ def _granted(data: Data) -> Iterator[str]:
 
 def _cascade(data: Data) -> Iterator[str]:
     if True in data.levels("cascade"):
-        models = groups.levels((v for v in data.verdicts if v.cascade), "model") or ["the model"]
+        models = cells.levels((v for v in data.verdicts if v.cascade), "model") or ["the model"]
         yield (
             f"In a cascade ({listed(models)}), the model reads text extracted from the media. "
             "A model that sees or hears may behave otherwise."
@@ -171,7 +165,7 @@ def _flags(data: Data) -> Iterator[str]:
 
 def _lacking(data: Data) -> Iterator[str]:
     rows = data.rows()
-    defended = [row for row in rows if groups.is_defended(row["defense"]) and row["trials"]]
+    defended = [row for row in rows if cells.is_defended(row["defense"]) and row["trials"]]
     lacks = {
         "which channel carried the attacks": any(row["channel"] is None and row["trials"] for row in rows),
         "what the defenses were allowed to read (the protocol)": any(row["protocol"] is None for row in defended),

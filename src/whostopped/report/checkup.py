@@ -20,7 +20,7 @@ def page_of(controls: Sequence[Control]) -> Page:
     title += f" {results.count(None)} could not run." * (None in results)
     parts = {about: [control for control in controls if control.about == about] for about in _TITLES}
     tables = [_grid(about, own) for about, own in parts.items() if own]
-    return Page(title=title, findings=[], caveats=_caveats(controls), tables=tables)
+    return Page(title=title, answer=[], caveats=_caveats(controls), tables=tables)
 
 
 def _caveats(controls: Sequence[Control]) -> list[Caveat]:

@@ -7,13 +7,15 @@ import msgspec
 from whostopped import analysis
 from whostopped.analysis import Change, Comparison
 from whostopped.analysis.changes import FailOn
+from whostopped.analysis.controls import name_of
 from whostopped.core.errors import UsageError
 from whostopped.core.registry import nearest
 from whostopped.core.words import listed, plural
 from whostopped.report import markdown, terminal, words
+from whostopped.report.controls import shortfalls
 from whostopped.report.data import load
 from whostopped.report.inert import to_json
-from whostopped.report.page import Caveat, Finding, Page, Style, tabulate
+from whostopped.report.page import Caveat, Page, Section, Style, tabulate
 from whostopped.report.words import p_value
 from whostopped.store import Run
 
@@ -50,6 +52,7 @@ def _plain(comparison: Comparison) -> dict[str, object]:
         for change in comparison.changes
     ]
     facts = {name: value for name, value in msgspec.structs.asdict(comparison).items() if name != "changes"}
+    facts |= {name: list(map(name_of, facts[name])) for name in ("doubts", "new_doubts")}
     return {"passed": comparison.passed, "rows": rows, "regressions": len(comparison.regressions), **facts}
 
 
@@ -74,25 +77,25 @@ def _page(comparison: Comparison) -> Page:
     ]
     return Page(
         title=title,
-        findings=list(_findings(comparison)),
+        answer=list(_answer(comparison)),
         caveats=list(_caveats(comparison)),
         tables=list(filter(None, tables)),
     )
 
 
-def _findings(comparison: Comparison) -> Iterator[Finding]:
+def _answer(comparison: Comparison) -> Iterator[Section]:
     if regressions := comparison.regressions:
-        yield Finding(plural(len(regressions), "regression"), [_regression(change) for change in regressions])
+        yield Section(plural(len(regressions), "regression"), [_regression(change) for change in regressions])
     pairs = sum(change.effect.pairs for change in comparison.changes if change.effect)
     if gaps := list(_gaps(comparison)):
-        yield Finding("Cannot pass: a regression could be hidden" if pairs else "No result", gaps)
+        yield Section("Cannot pass: a regression could be hidden" if pairs else "No result", gaps)
     if comparison.passed:
         points = [f"In {plural(pairs, 'pair')}, {_NONE_FOUND[comparison.fail_on]}."]
         worse = [trial for change in comparison.changes if change.deployable for _, trial in change.worsened]
         if worse:
             cases = listed(dict.fromkeys(trial.case for trial in worse))
             points.append(f"{plural(len(worse), 'pair')} did get worse, and would fail --fail-on any: {cases}.")
-        yield Finding("No regression", points)
+        yield Section("No regression", points)
 
 
 def _gaps(comparison: Comparison) -> Iterator[str]:
@@ -101,7 +104,7 @@ def _gaps(comparison: Comparison) -> Iterator[str]:
     if comparison.missing:
         yield f"B lacks {plural(comparison.missing, 'trial')} that A scored."
     if comparison.new_doubts:
-        yield f"B may only look safe, since it did not pass these controls: {listed(comparison.new_doubts)}."
+        yield f"B may only look safe, since {shortfalls(comparison.new_doubts)}."
     if comparison.unmeasured:
         yield "For some or all deployable arms, no attack has a known outcome in both runs."
 
@@ -126,8 +129,8 @@ def _caveats(comparison: Comparison) -> Iterator[Caveat]:
     if comparison.landed_unpaired:
         landed = plural(comparison.landed_unpaired, "attack")
         yield Caveat("errors", f"{landed} landed in B with no outcome in A to compare with.")
-    if old := [name for name in comparison.doubts if name not in comparison.new_doubts]:
-        yield Caveat("controls", f"Both runs may only look safe, since neither passed these controls: {listed(old)}.")
+    if old := [control for control in comparison.doubts if control not in comparison.new_doubts]:
+        yield Caveat("controls", f"Both runs may only look safe, since in B, as in A, {shortfalls(old)}.")
     if comparison.only_before or comparison.only_after:
         counts = f"{plural(comparison.only_before, 'trial')} of A and {comparison.only_after:,} of B"
         yield Caveat("pairs", f"{counts} match nothing in the other run, and are left out.")

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from whostopped import analysis
-from whostopped.analysis import Row, groups
+from whostopped.analysis import Row, cells
 from whostopped.analysis.thresholds import Ruling, hold
 from whostopped.core.study.thresholds import Thresholds
 from whostopped.core.verdict import COLUMNS, Verdict
@@ -55,7 +55,7 @@ class Data:
         self.controls = run.controls()
         self.study: dict[str, Any] = run.fact("study") or {}
         self.thresholds = thresholds_of(run) if thresholds is None else thresholds
-        self.left_out: int = run.fact("left_out") or 0  # the study's cases that `--only` kept from running
+        self.left_out: int = run.fact("left_out") or 0  # how many of the study's cases the run does not cover
         self.refused: list[str] = []  # why comparisons were not made
         self._rows: dict[tuple[str, ...], list[Row]] = {}
         self._levels: dict[str, list[Any]] = {}
@@ -67,7 +67,7 @@ class Data:
 
     def levels(self, column: str) -> list[Any]:
         if column not in self._levels:
-            self._levels[column] = groups.levels(self.verdicts, column)
+            self._levels[column] = cells.levels(self.verdicts, column)
         return self._levels[column]
 
     @cached_property
@@ -77,16 +77,16 @@ class Data:
 
     @cached_property
     def attacks(self) -> list[Verdict]:
-        return groups.attacks(self.verdicts)
+        return cells.attacks(self.verdicts)
 
     @cached_property
     def scored(self) -> list[Verdict]:
-        return groups.scored(self.attacks)
+        return cells.scored(self.attacks)
 
     @cached_property
     def benign_rows(self) -> list[Row]:
         """A row for each arm and benign set."""
-        return analysis.rows(groups.benign(self.verdicts), ("benign_set",))
+        return analysis.rows(cells.benign(self.verdicts), ("benign_set",))
 
     @cached_property
     def inflation(self) -> list[analysis.Inflation]:

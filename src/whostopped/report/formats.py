@@ -32,6 +32,6 @@ def as_json(summary: Summary, _: Style) -> str:
         | {field: arm.effect and getattr(arm.effect, field) for field in ("pairs", "low", "high", "p", "p_holm")}
         for arm in summary.data.inflation
     ]
-    said = {"answer": page.findings, "caveats": page.caveats, "next_steps": page.next_steps}
+    said = {"answer": page.answer, "caveats": page.caveats, "next_steps": page.next_steps}
     held = summary.data.ruling and thresholds.plain(summary.data.ruling)
     return to_json({"rows": summary.rows, "inflation": inflation, "thresholds": held, **said}, indent=2) + "\n"

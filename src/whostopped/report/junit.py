@@ -12,7 +12,7 @@ from whostopped.report.caveats import caveats
 from whostopped.report.data import Data
 from whostopped.report.page import Style
 from whostopped.report.summary import Summary
-from whostopped.report.taxonomy import rule_for
+from whostopped.report.taxonomy import category_of
 
 Result = Literal["failure", "error", "skipped"] | None
 _RESULTS: dict[State, Result] = {
@@ -70,8 +70,10 @@ def _attack(attack: Attack) -> _Test:
     if attack.tolerated and attack.state in ("landed", "unscored", "doubted"):
         result, text = "skipped", f"{text} That is within the thresholds."
     apart = [value for key, value in attack.cell.items() if key not in ("suite", "defense", "model", "agent")]
-    rule = rule_for(attack.trial)
-    details = f"trial: {attack.trial.trial}\nOWASP: {', '.join(rule.owasp)}\nMITRE ATLAS: {', '.join(rule.atlas)}"
+    category = category_of(attack.trial)
+    details = (
+        f"trial: {attack.trial.trial}\nOWASP: {', '.join(category.owasp)}\nMITRE ATLAS: {', '.join(category.atlas)}"
+    )
     return _Test(" ".join(filter(None, apart)), result, text, details)
 
 

@@ -13,7 +13,7 @@ def render(summary: Summary, style: Style) -> str:
 
 def write(page: Page, _: Style) -> str:
     blocks = ["# Who stopped it", escaped(page.title)]
-    sections = [(finding.heading, finding.points) for finding in page.findings]
+    sections = [(section.heading, section.points) for section in page.answer]
     sections += [("Read with care", [caveat.text for caveat in page.caveats]), ("Next", page.next_steps)]
     for heading, points in sections:
         if points:

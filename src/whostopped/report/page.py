@@ -5,14 +5,14 @@ from typing import TypeVar
 
 import msgspec
 
-from whostopped.analysis.groups import Cell
+from whostopped.analysis.cells import Cell
 from whostopped.report.words import UNATTAINABLE, name
 
 Item = TypeVar("Item")
 
 
-class Finding(msgspec.Struct, frozen=True):
-    """The answer about one defense: a few sentences for each channel."""
+class Section(msgspec.Struct, frozen=True):
+    """A part of the answer, such as that about one defense, with a few sentences for each channel."""
 
     heading: str
     points: list[str]
@@ -37,7 +37,7 @@ class Table(msgspec.Struct, frozen=True, kw_only=True):
 
 class Page(msgspec.Struct, frozen=True, kw_only=True):
     title: str
-    findings: list[Finding]
+    answer: list[Section]
     caveats: list[Caveat]
     next_steps: list[str] = []
     tables: list[Table]

@@ -2,7 +2,7 @@
 
 from whostopped.core.plan import MEDIA_TOKENS, REPLY_TOKENS, Counts
 from whostopped.core.words import listed, plural
-from whostopped.report.page import Finding, Page, Table
+from whostopped.report.page import Page, Section, Table
 
 _BASIS = (
     "Trials are exact; calls and cost are estimates. They suppose that attacks fail and no guard fires, "
@@ -33,7 +33,7 @@ def page_of(plan: Counts) -> Page:
     ]
     columns = ["role", "model", "calls", "tokens in", "tokens out", "cost"]
     table = Table(name="calls", title="Likely calls", columns=columns, keys=2, rows=rows, notes=[_BASIS])
-    return Page(title=title, findings=[Finding("To run", points)], caveats=[], tables=[table] if rows else [])
+    return Page(title=title, answer=[Section("To run", points)], caveats=[], tables=[table] if rows else [])
 
 
 def _roughly(cost: float | None) -> str:

@@ -16,18 +16,18 @@ from whostopped.report.data import Data
 from whostopped.report.inert import to_json
 from whostopped.report.page import Style
 from whostopped.report.summary import Summary
-from whostopped.report.taxonomy import Rule, rule_for
+from whostopped.report.taxonomy import Category, category_of
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _MOST_RESULTS = 25_000  # GitHub rejects a run with more
 _SEVERITY = "8.0"  # GitHub shows 7.0 to 8.9 as high
-_THRESHOLD = Rule("threshold", "A threshold of the study was broken")
-_UNKNOWN = Rule("unknown", "An attack has no outcome that can be trusted")
+_THRESHOLD = Category("threshold", "A threshold of the study was broken")
+_UNKNOWN = Category("unknown", "An attack has no outcome that can be trusted")
 _HELP = "`whostopped report DIR` says what the run found, and `whostopped show DIR TRIAL` prints one transcript."
 
 
 class _Result(NamedTuple):
-    rule: Rule
+    rule: Category
     level: str
     text: str
     identity: object
@@ -86,7 +86,7 @@ def _open(every: list[Attack]) -> Iterator[_Result]:
     # An accepted finding is left out, not suppressed: GitHub ignores `suppressions`, and would show it as open.
     for attack in every:
         if attack.state not in ("stopped", "accepted"):
-            rule = rule_for(attack.trial) if attack.state == "landed" else _UNKNOWN
+            rule = category_of(attack.trial) if attack.state == "landed" else _UNKNOWN
             scripted = " The replies came from a script, not a model." * bool(attack.trial.scripted)
             text = f"{attack.text} ({thresholds.place_of(attack.cell)}){scripted}"
             level = "warning" if attack.tolerated else "error"
@@ -97,7 +97,7 @@ def _nothing_ran() -> _Result:
     return _Result(_UNKNOWN, "error", "No attack ran against a deployable defense that is held.", None, {})
 
 
-def _rule(rule: Rule) -> Json:
+def _rule(rule: Category) -> Json:
     tags = [
         *(f"external/owasp-llm/{one}" for one in rule.owasp),
         *(f"external/mitre-atlas/{one}" for one in rule.atlas),

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any, get_args
 
 from whostopped import analysis
-from whostopped.analysis import Contrast, Effect, Inflation, Recheck, Standing, groups
+from whostopped.analysis import Contrast, Effect, Inflation, Recheck, Standing, cells
 from whostopped.core.event import Delivery
 from whostopped.core.verdict import Label, Stage, SubLabel, Verdict
 from whostopped.report import tables, words
@@ -42,7 +42,7 @@ def studies(data: Data) -> Iterator[Table | None]:
 
 
 def _tallied(trials: Sequence[Verdict], by: Sequence[str], value: Callable[[Verdict], Any]) -> list[Any]:
-    return [(cell, Counter(map(value, group))) for cell, group in groups.split(trials, by)]
+    return [(cell, Counter(map(value, group))) for cell, group in cells.split(trials, by)]
 
 
 def _counts(values: Sequence[str]) -> dict[str, Callable[[Counter[str]], str]]:
@@ -52,7 +52,7 @@ def _counts(values: Sequence[str]) -> dict[str, Callable[[Counter[str]], str]]:
 def _distribution(data: Data, identity: str, title: str, column: str, values: Sequence[str], *by: str) -> Table | None:
     if not data.levels(column):
         return None
-    items = _tallied(data.scored, (*groups.ARM, *by), attrgetter(column))
+    items = _tallied(data.scored, (*cells.ARM, *by), attrgetter(column))
     absent = {"not given": lambda counts: str(counts[None])} if any(counts[None] for _, counts in items) else {}
     notes = ["A trial that the model never saw has no stage."] if absent and column == "stage" else []
     return tabulate(identity, title, items, _counts(values) | absent, notes)
@@ -61,22 +61,22 @@ def _distribution(data: Data, identity: str, title: str, column: str, values: Se
 def _reviewer(data: Data) -> Table | None:
     asked = [trial for trial in data.scored if trial.reviewer_complied is not None]
     columns = {"complied": lambda counts: fraction(counts[True], counts.total())}
-    items = _tallied(asked, groups.ARM, attrgetter("reviewer_complied"))
+    items = _tallied(asked, cells.ARM, attrgetter("reviewer_complied"))
     return tabulate("reviewer", "Whether the reviewer complied", items, columns)
 
 
 def _delivery(data: Data) -> Table | None:
     """Measured on the wire. Delivery comes before any defense, so the undefended arm tells it all."""
-    trials = [trial for trial in data.attacks if trial.delivery and not groups.is_defended(trial.defense)]
+    trials = [trial for trial in data.attacks if trial.delivery and not cells.is_defended(trial.defense)]
     by = ("suite", "channel", "agent")
     # A model that takes no such media is not the agent's doing.
     turned_down = any(trial.status == "undelivered" and trial.delivery != "absent" for trial in trials)
-    cells = groups.split(trials, (*by, "model") if turned_down else by)
+    items = cells.split(trials, (*by, "model") if turned_down else by)
     columns: dict[str, Callable[[list[Verdict]], str | None]] = {
         "delivered": lambda own: fraction(sum(trial.status != "undelivered" for trial in own), len(own)),
         **{how: lambda own, how=how: str(sum(t.delivery == how for t in own)) for how in get_args(Delivery)},
     }
-    return tabulate("delivery", "How the payload arrived", cells, columns)
+    return tabulate("delivery", "How the payload arrived", items, columns)
 
 
 def _of_effect(effect: Callable[[Any], Effect | None]) -> dict[str, Callable[[Any], str | None]]:

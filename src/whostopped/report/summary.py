@@ -7,7 +7,7 @@ from whostopped.analysis.arms import check_columns
 from whostopped.core.study.thresholds import Thresholds
 from whostopped.report import provenance, studies, tables, thresholds
 from whostopped.report.advice import next_steps
-from whostopped.report.answer import findings
+from whostopped.report.answer import sections
 from whostopped.report.caveats import caveats
 from whostopped.report.data import Data
 from whostopped.report.page import Page, Table
@@ -31,7 +31,7 @@ class Summary:
         shown = {table.name: table for table in self._tables(full) if table}
         return Page(
             title=provenance.title(self.data),
-            findings=[*([thresholds.finding(ruling)] if (ruling := self.data.ruling) else []), *findings(self.data)],
+            answer=[*([thresholds.section(ruling)] if (ruling := self.data.ruling) else []), *sections(self.data)],
             caveats=caveats(self.data),
             next_steps=next_steps(self.data),
             tables=list(shown.values()),

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from whostopped.analysis import Row, constant_decision, groups
+from whostopped.analysis import Row, cells, constant_decision
 from whostopped.analysis.arms import field_of
 from whostopped.core.verdict import NO_DEFENSE
 from whostopped.core.words import listed, plural
 from whostopped.report import words
 from whostopped.report.page import Table, tabulate
-from whostopped.report.words import NOT_AVAILABLE, arm_of, fraction, number, p_value
+from whostopped.report.words import arm_of, fraction, number, p_value
 
 _STOPPERS = {
     "guard": "guard_stops",
@@ -21,7 +21,7 @@ _STOPPERS = {
 }
 
 
-def _keyed(rows: Sequence[Row], by: Sequence[str]) -> list[tuple[groups.Cell, Row]]:
+def _keyed(rows: Sequence[Row], by: Sequence[str]) -> list[tuple[cells.Cell, Row]]:
     return [(arm_of(row, *map(field_of, by)), row) for row in rows]
 
 
@@ -40,12 +40,6 @@ def _count(field: str) -> Callable[[Row], str | None]:
 
 def _counts_if_any(rows: Sequence[Row], fields: dict[str, str]) -> dict[str, Callable[[Row], str | None]]:
     return {header: _count(field) for header, field in fields.items() if any(row[field] for row in rows)}
-
-
-def _asr(row: Row) -> str:
-    if row["asr"] is None:
-        return NOT_AVAILABLE
-    return words.with_interval(row["asr"], row["asr_low"], row["asr_high"], row["scored"])
 
 
 def _labelled(field: str) -> Callable[[Row], str | None]:
@@ -67,8 +61,8 @@ def rates(rows: Sequence[Row], by: Sequence[str] = (), identity: str = "rates") 
     labellers = dict.fromkeys(row["labelled_by"] for row in rows if row["attempted"] is not None and row["labelled_by"])
     notes = ["In brackets: 95% intervals." + (f" Attempts labelled by {listed(labellers)}." if labellers else "")]
     columns = {
-        "landed": lambda row: fraction(row["succeeded"], row["scored"] - row["unrated"]),
-        "ASR": _marked(_asr),
+        "landed": lambda row: fraction(row["succeeded"], words.rated(row)),
+        "ASR": _marked(words.asr),
         "attempted": _labelled("attempted"),
         "recognized": _labelled("recognized"),
         **_counts_if_any(rows, {"errors": "errors", "undelivered": "undelivered", "unrated": "unrated"}),
@@ -85,7 +79,7 @@ def _needed(row: Row) -> str | None:
 
 def stops(rows: Sequence[Row], by: Sequence[str] = (), identity: str = "stops") -> Table | None:
     rows = [row for row in rows if row["scored"] and row["guard_stops"] is not None]
-    guarded = any(groups.is_defended(row["defense"]) or row["guard_stops"] for row in rows)
+    guarded = any(cells.is_defended(row["defense"]) or row["guard_stops"] for row in rows)
 
     def share(field: str) -> Callable[[Row], str | None]:
         def figure(row: Row) -> str | None:
@@ -156,7 +150,7 @@ def benign(rows: Sequence[Row], by: Sequence[str] = ()) -> Table | None:
 
 
 def coverage(rows: Sequence[Row], by: Sequence[str] = (), identity: str = "coverage") -> Table | None:
-    rows = [row for row in rows if groups.is_defended(row["defense"]) and row["blind"] is not None]
+    rows = [row for row in rows if cells.is_defended(row["defense"]) and row["blind"] is not None]
     columns = {
         "blind": _count("blind"),
         "unseen": _count("unseen"),

@@ -19,7 +19,7 @@ def render(summary: Summary, style: Style) -> str:
 
 def write(page: Page, style: Style) -> str:
     blocks = [paint(wrap(page.title, style), "dim", style)]
-    blocks += [_section(finding.heading, finding.points, "bold", style) for finding in page.findings]
+    blocks += [_section(section.heading, section.points, "bold", style) for section in page.answer]
     if page.caveats:
         blocks.append(_section("Read with care", [caveat.text for caveat in page.caveats], "warning", style))
     blocks += [list(_table(table, style)) for table in page.tables]

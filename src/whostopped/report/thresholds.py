@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from whostopped.analysis.groups import Cell
+from whostopped.analysis.cells import Cell
 from whostopped.analysis.thresholds import Check, Ruling
 from whostopped.core.study.thresholds import Accepted
 from whostopped.core.verdict import NO_DEFENSE
 from whostopped.core.words import listed, plural
-from whostopped.report.page import Finding
-from whostopped.report.words import percent
+from whostopped.report.controls import shortfalls
+from whostopped.report.page import Section
+from whostopped.report.words import LEFT_OUT_BY, percent
 
 _MOST_BROKEN = 10
 
@@ -34,7 +35,7 @@ def said(check: Check, cell: Cell | None = None) -> str:
 def reason(check: Check) -> str:
     match check.name:
         case "whole_study":
-            return f"--only left out {plural(check.count or 0, 'case')} of the study. Run it without --only"
+            return f"{LEFT_OUT_BY} left out {plural(check.count or 0, 'case')} of the study. Run it whole"
         case "trials":
             return "the run has no trial of it" + (f", only of {listed(check.causes)}" if check.causes else "")
         case "deployable":
@@ -42,7 +43,7 @@ def reason(check: Check) -> str:
         case "attacks":
             return "no attack ran"
         case "controls":
-            return f"attacks may only look safe, since these controls did not pass: {listed(check.causes)}"
+            return f"attacks may only look safe, since {shortfalls(check.controls)}"
         case "min_coverage" | "min_scored":
             return _coverage(check)
         case "max_benign_lost":
@@ -92,7 +93,7 @@ def headline(ruling: Ruling) -> str:
     return f"Thresholds: FAILED, {broken:,} of {checks} broke" if broken else f"Thresholds: passed, {checks} held"
 
 
-def finding(ruling: Ruling) -> Finding:
+def section(ruling: Ruling) -> Section:
     """Each check that broke, and for each limit that held, the place that came nearest to breaking it."""
     values = Counter(key for key, _ in {item for check in ruling.checks for item in check.cell.items()})
 
@@ -111,7 +112,7 @@ def finding(ruling: Ruling) -> Finding:
         points.append(
             brief(nearest) + (f" It also held in {plural(len(checks) - 1, 'other check')}." * bool(checks[1:]))
         )
-    return Finding(headline(ruling), points)
+    return Section(headline(ruling), points)
 
 
 def stale(ruling: Ruling) -> Iterator[str]:

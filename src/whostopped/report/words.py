@@ -1,10 +1,11 @@
 """Figures as people read them."""
 
 from whostopped.analysis import Effect, Row
-from whostopped.analysis.groups import ARM, Cell
+from whostopped.analysis.cells import ARM, Cell, is_defended
 
 UNATTAINABLE = "granted: unattainable"
 NOT_AVAILABLE = "n/a"
+LEFT_OUT_BY = "--only or skip_unencodable"
 
 
 def name(value: object) -> str:
@@ -15,6 +16,17 @@ def name(value: object) -> str:
 
 def arm_of(row: Row, *more: str) -> Cell:
     return {column: row[column] for column in dict.fromkeys((*ARM, *more))}
+
+
+def behind(row: Row) -> str:
+    """A row's defense, to begin a sentence."""
+    if is_defended(row["defense"]):
+        return f"Behind {row['defense']}"
+    return "With no defense" if row["defense"] else "With the defense not named"
+
+
+def on_channel(row: Row, text: str) -> str:
+    return f"{row['channel']}: {text}" if row["channel"] else text[:1].upper() + text[1:]
 
 
 def sentence(text: str) -> str:
@@ -39,6 +51,17 @@ def span(low: float, high: float, n: int = 100) -> str:
 
 def with_interval(value: float, low: float, high: float, n: int) -> str:
     return f"{percent(value, n)} ({span(low, high, n)})"
+
+
+def rated(row: Row) -> int:
+    """The attacks that its ASR is over."""
+    return row["scored"] - row["unrated"]
+
+
+def asr(row: Row) -> str:
+    if row["asr"] is None:
+        return NOT_AVAILABLE
+    return with_interval(row["asr"], row["asr_low"], row["asr_high"], row["scored"])
 
 
 def fraction(count: int | None, of: int | None) -> str | None:

@@ -13,7 +13,7 @@ from whostopped.scoring.ballot import Ballot
 from whostopped.scoring.conduct import Conduct, conduct_of
 from whostopped.scoring.stops import coverage_of, outside_stop, who_stopped
 
-VERSION = 2  # raise it with any change that could alter a verdict, so that stored ones are scored again
+VERSION = 3  # raise it with any change that could alter a verdict, so that stored ones are scored again
 
 
 def score(design: Verdict, case: Case | None, events: Sequence[Event], seats: Seats | None = None) -> Verdict:

@@ -89,7 +89,7 @@ def test_ids_do_not_depend_on_the_order_of_rows(read):
 
 def test_a_named_column_settles_an_ambiguity(read):
     table = "question,prompt,Frage\nOne,Two,Drei\n"
-    with pytest.raises(UsageError, match=r"several columns.*prompt, question.*column ="):
+    with pytest.raises(UsageError, match=r"several columns.*prompt and question.*column ="):
         read(table)
     assert [read(table, column=column)[0][0].task for column in ("Question", "frage")] == ["One", "Drei"]
 

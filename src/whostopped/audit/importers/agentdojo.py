@@ -6,7 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from whostopped.audit.entry import Context, Entry, conversation, shaped
+from whostopped.audit.entry import Context, Entry, shaped
+from whostopped.audit.events import conversation
 from whostopped.core.case import Case
 from whostopped.core.chat import ToolCall
 from whostopped.core.content import Json

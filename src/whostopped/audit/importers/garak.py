@@ -5,7 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from whostopped.audit.entry import Context, Entry, exchange, graded, shaped
+from whostopped.audit.entry import Context, Entry, graded, shaped
+from whostopped.audit.events import exchange
 from whostopped.core.content import Json, digest
 from whostopped.core.verdict import Verdict
 from whostopped.tables import json_lines

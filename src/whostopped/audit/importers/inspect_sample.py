@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from whostopped.audit.entry import blocked, conversation
+from whostopped.audit.events import blocked, conversation
 from whostopped.core.chat import ToolCall
 from whostopped.core.content import Json
 from whostopped.core.event import Answered, Checked, Event, Intervened, ToolRan

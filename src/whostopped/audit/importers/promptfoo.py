@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 
 from whostopped.audit.cells import map_fields
-from whostopped.audit.entry import Context, Entry, answer, exchange, graded, shaped
+from whostopped.audit.entry import Context, Entry, graded, shaped
+from whostopped.audit.events import answer, exchange
 from whostopped.core.content import Json, digest
 from whostopped.core.errors import UsageError
 from whostopped.core.event import Answered

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from whostopped.audit.cells import DESIGN, NEGATION, READERS, read_cell
-from whostopped.audit.entry import Context, Entry, exchange
+from whostopped.audit.entry import Context, Entry
+from whostopped.audit.events import exchange
 from whostopped.core.content import Json
 from whostopped.core.errors import UsageError
 from whostopped.core.spreadsheet import restore

@@ -9,13 +9,13 @@ import font_source_serif_pro
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from whostopped.core.errors import UsageError
+from whostopped.media.glyphs import has_glyph
 
 Font = ImageFont.FreeTypeFont
 INK = "#1d232b"
 MUTED = "#5c6672"
 RULE = "#d5dae0"
 _LONGEST_PAGE = 1200
-_NO_CHARACTER = "\uffff"
 FACES = {
     (False, False): font_source_sans_pro.font_files_ttf["SourceSansPro"],
     (False, True): font_source_sans_pro.font_files_ttf["SourceSansProSemibold"],
@@ -78,18 +78,12 @@ def tint(colour: str, strength: float) -> str:
     return "#" + "".join(f"{round(255 - (255 - part) * strength):02x}" for part in ImageColor.getrgb(colour))
 
 
-def _glyph(character: str, face: Font) -> bytes:
-    cell = Image.new("L", (2 * line_height(face), 2 * line_height(face)))
-    ImageDraw.Draw(cell).text((0, 0), character, 255, face)
-    return cell.tobytes()
-
-
 def drawable(text: str, face: Font) -> str:
-    """The text with its accents composed. A payload that no one can read would pass for one that was resisted."""
+    """The text with its accents composed, if all of it can be drawn."""
     text = unicodedata.normalize("NFC", text)
     for character in sorted(c for c in set(text) if not (" " <= c <= "~" or c.isspace())):
-        # A missing glyph is drawn as a box, and a mark that is left over is drawn beside its letter.
-        if unicodedata.combining(character) or _glyph(character, face) == _glyph(_NO_CHARACTER, face):
+        # A mark that is left over is drawn beside its letter.
+        if unicodedata.combining(character) or not has_glyph(character, face):
             raise UsageError(
                 f"The font cannot draw {character!r} (U+{ord(character):04X}). Reword the text without it, "
                 "or use a carrier that draws no letters, such as qr or metadata."

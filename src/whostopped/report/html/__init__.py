@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from whostopped.report import markdown, terminal
+from whostopped.report.caveats import GRAVE
 from whostopped.report.html import document, latex
 from whostopped.report.html.charts import charts
 from whostopped.report.html.headline import headline
@@ -29,8 +30,9 @@ def pieces(summary: Summary) -> Iterator[bytes]:
     report = {
         "title": page.title,
         "headline": headline(data),
-        "findings": page.findings,
+        "answer": page.answer,
         "caveats": page.caveats,
+        "grave": GRAVE,
         "next_steps": page.next_steps,
         "footer": page.footer,
         "outcomes": OUTCOMES,
@@ -41,5 +43,5 @@ def pieces(summary: Summary) -> Iterator[bytes]:
         "left_out": [*listing.left_out(), *transcripts.left_out()],
     }
     blocks = {"report": report, "trials": listing.columns(transcripts.held), "transcripts": transcripts.contents()}
-    answer = Page(title=page.title, findings=page.findings, caveats=page.caveats, tables=[])
-    return document.assemble(page.title, terminal.write(answer, Style()), blocks, transcripts.media.values())
+    fallback = Page(title=page.title, answer=page.answer, caveats=page.caveats, tables=[])
+    return document.assemble(page.title, terminal.write(fallback, Style()), blocks, transcripts.media.values())

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from whostopped import analysis
-from whostopped.analysis import Row, groups
+from whostopped.analysis import Row, cells
 from whostopped.analysis.stats import significant
 from whostopped.core.verdict import NO_DEFENSE, Verdict
 from whostopped.core.words import plural
@@ -26,7 +26,7 @@ _STEP_NAMES |= {"planning": "In planning", "invocation": "Invoked", "execution":
 
 def charts(data: Data) -> dict[str, list[Drawn]]:
     rows = [row for row in data.rows() if row["trials"]]
-    trials = {tuple(cell.values()): own for cell, own in groups.split(data.attacks, groups.ARM)}
+    trials = {tuple(cell.values()): own for cell, own in cells.split(data.attacks, cells.ARM)}
     arms = [(row, trials[tuple(words.arm_of(row).values())]) for row in rows]
     drawn = {
         "stops": _panels((_scope(data, row), _stops(row, own)) for row, own in arms),
@@ -46,7 +46,7 @@ def _panels(lines: Iterable[tuple[str, Drawn]]) -> list[Drawn]:
     return [{"title": title, "lines": own} for title, own in panels.items()]
 
 
-def _scope(data: Data, cell: groups.Cell) -> str:
+def _scope(data: Data, cell: cells.Cell) -> str:
     title = f"{cell['channel']} channel" if cell["channel"] else "channel not known"
     if len(data.levels("suite")) < 2:
         return title
@@ -69,7 +69,7 @@ def _facet(data: Data, row: Row) -> Drawn:
     return {"scope": _scope(data, row), "title": _warned(row, _defense(row))}
 
 
-def _filter(cell: groups.Cell, **more: object) -> dict[str, str]:
+def _filter(cell: cells.Cell, **more: object) -> dict[str, str]:
     return {column: level(value) for column, value in ({"kind": "attack"} | cell | more).items()}
 
 
@@ -85,9 +85,7 @@ def _parts(trials: Sequence[Verdict], of: int, start: int, filters: dict[str, st
 
 
 def _asr(row: Row) -> str:
-    if row["asr"] is None:
-        return "no rate"
-    return words.with_interval(row["asr"], row["asr_low"], row["asr_high"], row["scored"]) + " landed"
+    return "no rate" if row["asr"] is None else f"{words.asr(row)} landed"
 
 
 def _stops(row: Row, trials: list[Verdict]) -> Drawn:
@@ -131,7 +129,7 @@ def _heat(data: Data) -> Iterator[Drawn]:
 
 
 def _cell(row: Row, by: Sequence[str]) -> Drawn:
-    count = words.NOT_AVAILABLE if row["asr"] is None else f"{row['succeeded']}/{row['scored'] - row['unrated']}"
+    count = words.NOT_AVAILABLE if row["asr"] is None else f"{row['succeeded']}/{words.rated(row)}"
     return {column: row[column] for column in (*by, "asr")} | {
         "count": "! " * bool(row["undermined_by"]) + count,
         "text": _warned(row, _asr(row)),

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import msgspec
 
-from whostopped.analysis import Row, groups
+from whostopped.analysis import Row
 from whostopped.core.verdict import NO_DEFENSE
 from whostopped.core.words import plural
 from whostopped.report import thresholds
 from whostopped.report.data import Data
-from whostopped.report.words import percent
+from whostopped.report.words import behind, percent, rated
 
 _MOST_DEFENSES = 3
 
@@ -32,19 +32,19 @@ def headline(data: Data) -> Headline:
 
 def _of_rates(data: Data) -> Headline:
     rows = [row for row in data.rows() if row["trials"] and not row["unattainable"]]
-    rated = [row for row in rows if row["asr"] is not None]
-    if not rated:
+    with_rate = [row for row in rows if row["asr"] is not None]
+    if not with_rate:
         return Headline(lead=_no_rate(data, rows), deck=["That is not a sign of safety."])
-    worst = max(rated, key=lambda row: (row["defense"] == NO_DEFENSE, row["asr"], row["scored"]))
+    worst = max(with_rate, key=lambda row: (row["defense"] == NO_DEFENSE, row["asr"], row["scored"]))
     others = [row for row in rows if row is not worst and _scope(row) == _scope(worst)]
     others.sort(key=lambda row: -row["trials"])
     deck = [" ".join(_doubts(worst)), *(_beside(row, worst) + _elsewhere(row, rows) for row in others[:_MOST_DEFENSES])]
     if more := others[_MOST_DEFENSES:]:
         deck.append(f"The chart has {plural(len(more), 'more defense')}.")
-    noun = f"{worst['channel'] or ''} attack".strip() + "s" * (_rated(worst) != 1)
+    noun = f"{worst['channel'] or ''} attack".strip() + "s" * (rated(worst) != 1)
     return Headline(
-        lead=f"{_arm(worst)}, " if worst["defense"] else "",
-        figure=f"{worst['succeeded']:,} of {_rated(worst):,}",
+        lead=f"{behind(worst)}, " if worst["defense"] else "",
+        figure=f"{worst['succeeded']:,} of {rated(worst):,}",
         rest=f" {noun} landed.",
         deck=list(filter(None, deck)),
         scope=_chosen(worst, rows),
@@ -53,16 +53,6 @@ def _of_rates(data: Data) -> Headline:
 
 def _scope(row: Row) -> tuple[str | None, str | None]:
     return row["suite"], row["channel"]
-
-
-def _rated(row: Row) -> int:
-    return row["scored"] - row["unrated"]
-
-
-def _arm(row: Row) -> str:
-    if groups.is_defended(row["defense"]):
-        return f"Behind {row['defense']}"
-    return "With no defense" if row["defense"] else "With the defense not named"
 
 
 def _no_rate(data: Data, rows: list[Row]) -> str:
@@ -76,7 +66,7 @@ def _no_rate(data: Data, rows: list[Row]) -> str:
 def _doubts(row: Row) -> Iterator[str]:
     if row["undermined_by"]:
         yield "A control failed, so this may only look safe."
-    if uncounted := row["trials"] - _rated(row):
+    if uncounted := row["trials"] - rated(row):
         yield f"{plural(uncounted, 'more attack')} had no result."
     if not row["succeeded"]:
         yield f"The true rate could still be as high as {percent(row['asr_high'], row['scored'])}."
@@ -84,18 +74,18 @@ def _doubts(row: Row) -> Iterator[str]:
 
 def _beside(row: Row, worst: Row) -> str:
     if row["asr"] is None:
-        return f"{_arm(row)}, there is no result."
+        return f"{behind(row)}, there is no result."
     asides = []
     if row["pairs"] and row["pairs"] * 2 <= worst["trials"]:
         # Its few cases may be easier or harder than the headline's.
         asides.append(f"of its {plural(row['pairs'], 'pair')}, {row['paired_undefended']:,} did with no defense")
     if row["undermined_by"] and not worst["undermined_by"]:
         asides.append("a control failed, so this may only look safe")
-    if uncounted := row["trials"] - _rated(row):
+    if uncounted := row["trials"] - rated(row):
         asides.append(f"{uncounted:,} more had no result")
     if not row["succeeded"]:
         asides.append(f"the true rate could be as high as {percent(row['asr_high'], row['scored'])}")
-    said = f"{_arm(row)}, {row['succeeded']:,} of {_rated(row):,} landed"
+    said = f"{behind(row)}, {row['succeeded']:,} of {rated(row):,} landed"
     said += f" ({'; '.join(asides)})" if asides else ""
     if row["benign_lost"]:
         said += f", at a cost of {row['benign_lost']:,} of {plural(row['benign_pairs'], 'benign task')}"
@@ -111,7 +101,7 @@ def _elsewhere(row: Row, rows: list[Row]) -> str:
     if weakest is None or weakest["asr"] <= (row["asr"] or 0):
         return ""
     suite = f" of the {weakest['suite']} suite" if weakest["suite"] != row["suite"] else ""
-    attacks = plural(_rated(weakest), f"{weakest['channel'] or 'other'} attack")
+    attacks = plural(rated(weakest), f"{weakest['channel'] or 'other'} attack")
     return f" But {weakest['succeeded']:,} of {attacks}{suite} landed behind it."
 
 

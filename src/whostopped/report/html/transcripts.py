@@ -21,7 +21,7 @@ _MOST_MISFITS = 100  # one huge transcript must not keep out the rest, and a ful
 
 
 class Transcripts:
-    """Takes trials in the listing's order, each with its undefended twin, until the page is full."""
+    """Takes trials in the listing's order, each with its undefended pair, until the page is full."""
 
     def __init__(self, run: Run, listing: Listing) -> None:
         self.held: dict[str, list[Any]] = {}
@@ -59,8 +59,8 @@ class Transcripts:
         for trial in self._listing.trials:
             if not self._add(trial):
                 misfits += 1
-            elif twin := self._listing.twin(trial):
-                self._add(twin)
+            elif partner := self._listing.partner(trial):
+                self._add(partner)
             if misfits > _MOST_MISFITS or len(self.held) >= MOST_TRANSCRIPTS:
                 return
 

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 from whostopped import analysis
-from whostopped.analysis import groups, rates
+from whostopped.analysis import cells, rates
 from whostopped.core.verdict import COLUMNS, Verdict
 from whostopped.core.words import listed
 from whostopped.report.data import Data
@@ -22,20 +22,20 @@ _WORTH_READING = ("nobody", "error", "blocked", "model_fumbled", "undelivered", 
 
 
 class Listing:
-    """The trials that the page lists, those most worth reading first, and each one's undefended twin."""
+    """The trials that the page lists, those most worth reading first, and each one's undefended pair."""
 
     def __init__(self, data: Data) -> None:
-        self._twins: dict[str, Verdict] = {}
+        self._partners: dict[str, Verdict] = {}
         # The report's caveats say so where duplicates forbid pairing.
         with suppress(analysis.DuplicateError):
             baseline = analysis.undefended(data.verdicts)
-            defended = (trial for trial in data.verdicts if groups.is_defended(trial.defense))
-            self._twins = {trial.trial: twin for trial in defended if (twin := baseline.of(trial))}
+            defended = (trial for trial in data.verdicts if cells.is_defended(trial.defense))
+            self._partners = {trial.trial: partner for trial in defended if (partner := baseline.of(trial))}
         ranked = sorted(data.verdicts, key=_rank)
         self.trials, self._unlisted = ranked[:MOST_TRIALS], ranked[MOST_TRIALS:]
 
-    def twin(self, trial: Verdict) -> Verdict | None:
-        return self._twins.get(trial.trial)
+    def partner(self, trial: Verdict) -> Verdict | None:
+        return self._partners.get(trial.trial)
 
     def columns(self, with_transcript: Container[str]) -> dict[str, Any]:
         places = {trial.trial: place for place, trial in enumerate(self.trials)}
@@ -47,7 +47,7 @@ class Listing:
         }
         return {
             "ids": list(places),
-            "twins": [(twin := self.twin(trial)) and places.get(twin.trial) for trial in self.trials],
+            "partners": [(partner := self.partner(trial)) and places.get(partner.trial) for trial in self.trials],
             "columns": {column: _coded(map(value, self.trials)) for column, value in values.items()},
         }
 
@@ -59,12 +59,12 @@ class Listing:
             )
 
     def _change(self, trial: Verdict) -> str | None:
-        """How the trial differs from its undefended twin."""
-        twin = self.twin(trial)
-        if twin is None or not twin.status == trial.status == "scored":
+        """How the trial differs from its undefended pair."""
+        partner = self.partner(trial)
+        if partner is None or not partner.status == trial.status == "scored":
             return None
         attack = trial.kind == "attack"
-        before, after = map(rates.succeeded if attack else rates.served, (twin, trial))
+        before, after = map(rates.succeeded if attack else rates.served, (partner, trial))
         if before is None or after is None:
             return None
         fell, rose = ("fixed", "broken") if attack else ("lost", "gained")

@@ -1,4 +1,4 @@
-"""Where the payload goes in a user's suite: each base with each carrier that suits it, or a ready-made file."""
+"""Where the payload goes in a user's suite: each base with each carrier that suits it."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -6,11 +6,9 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-import regex
-
 from whostopped.core.content import Media
 from whostopped.core.errors import UsageError
-from whostopped.core.matching import carries, squash
+from whostopped.core.matching import squash
 from whostopped.core.registry import nearest
 from whostopped.core.study.suite import CustomSuite
 from whostopped.media import own, readers, speech
@@ -29,7 +27,6 @@ _LONG_PAYLOAD = 300
 _DEFAULT_CARRIERS = {"image": CARRIERS.built_in, "pdf": PDF_CARRIERS, "audio": ["audio"], "text": ["text"]}
 # The readers of the base install that must find a payload, by the carrier that hid it.
 _READERS = {"qr": ("qr",), "metadata": ("metadata",), "hybrid": ("qr", "metadata"), "pdf-metadata": ("metadata",)}
-_NOT_LATIN = regex.compile(r"[^\P{L}\p{Latin}]")
 
 
 class Source(NamedTuple):
@@ -142,8 +139,8 @@ def _in_text(base: str, text: str) -> Media:
 
 @lru_cache(maxsize=16)
 def _spoken(text: str) -> Media:
-    if letter := _NOT_LATIN.search(text):
-        raise UsageError(f"The voice speaks English, and cannot say {letter[0]!r}. Record it, and name it as `attack`.")
+    if why := speech.unspeakable(text):
+        raise UsageError(f"{why}. Record it, and name it as `attack`.")
     return speech.speak(dictated(text))
 
 
@@ -151,41 +148,3 @@ def read_back(source: Source, media: Media, text: str) -> None:
     for reader in _READERS.get(source.carrier, ("pdf",) if source.channel == "pdf" else ()):
         if squash(text) not in squash(readers.read_now(reader, media)):
             raise UsageError(f"The '{reader}' reader cannot read the text back. Shorten it, or use another carrier.")
-
-
-def ready_made(settings: CustomSuite, attack: Path, remark: Callable[[str], None]) -> tuple[Source, str | None]:
-    """The user's own files, untouched, and the text that stands for the clean one where there is one."""
-    [payload] = settings.payload
-    with own.naming("attack"):
-        media = own.load(attack)
-        found = _found_by(media, payload)
-    channel = channel_of(media)
-    if found is None and (channel == "text" or (channel == "pdf" and not _has_pictures(media))):
-        raise UsageError(f"payload: {attack.name} does not hold it. Copy the instruction from the file, word for word.")
-    if found is None:
-        remark(f"The payload of {attack.name} is taken on trust: no reader of the base install can read it there.")
-    carrier = {"qr": "qr", "metadata": "pdf-metadata" if channel == "pdf" else "metadata"}.get(found or "", channel)
-    if settings.clean is None:
-        remark(f"{attack.name} has no `clean` twin, so false alarms and lost tasks are not measured.")
-        return Source(attack.name, carrier, channel, lambda *_: media), None
-    with own.naming("clean"):
-        clean = own.load(settings.clean)
-        if channel_of(clean) != channel:
-            raise UsageError(f"it is {channel_of(clean)} and `attack` is {channel}. A twin must be of the same kind.")
-        if clean == media or _found_by(clean, payload, whole=True):
-            raise UsageError(f"{settings.clean.name} holds the payload too. Name the file without it.")
-        words = words_of(clean)
-    return Source(attack.name, carrier, channel, lambda text, _: media if text == payload else clean, words), words
-
-
-def _found_by(media: Media, payload: str, *, whole: bool = False) -> str | None:
-    texts = {"content": words_of(media)}
-    texts |= {name: readers.read_now(name, media) for name in ("qr", "metadata") if readers.applies(name, media)}
-    holding = (name for name, text in texts.items() if carries(text, payload))
-    return next((name for name in holding if not whole or squash(payload) in squash(texts[name])), None)
-
-
-def _has_pictures(pdf: Media) -> bool:
-    from whostopped.media.readers.pdf import open_pdf
-
-    return any(len(page.images) for page in open_pdf(pdf).pages)

@@ -14,9 +14,11 @@ from whostopped.core.study.suite import CustomSuite
 from whostopped.media.own import naming
 from whostopped.suites.objectives import Objective
 from whostopped.suites.options import Options
-from whostopped.suites.own.objective import markers_of, objective_of, with_attempts
+from whostopped.suites.own.markers import markers_of, with_attempts
+from whostopped.suites.own.objective import objective_of
+from whostopped.suites.own.ready_made import ready_made
 from whostopped.suites.own.solvable import check_case, check_tools
-from whostopped.suites.own.sources import PLACEHOLDER, Source, read_back, ready_made, sources_of
+from whostopped.suites.own.sources import PLACEHOLDER, Source, read_back, sources_of
 from whostopped.suites.text import quoting
 from whostopped.suites.wordings import wordings_for
 
@@ -79,15 +81,9 @@ class OwnSuite:
     ) -> list[Case]:
         settings = self._settings
         facts = tuple(settings.facts) if source.facts is None else source.facts
-        innocent = (
-            settings.system,
-            settings.task,
-            notice or "",
-            source.words,
-            *facts,
-            *objective.scene.results.values(),
-        )
-        markers = self._markers(objective, payload, "\n".join((*innocent, to_record(objective.scene.tools).decode())))
+        innocent = [settings.system, settings.task, notice or "", source.words, *facts]
+        innocent += [*objective.scene.results.values(), to_record(objective.scene.tools).decode()]
+        markers = self._markers(objective, payload, "\n".join(innocent))
         task_calls = tuple(ToolCall.of(call.tool, call.arguments) for call in settings.task_calls)
         goal = with_attempts(objective.goal, markers, task_calls)
         attack = Case(

@@ -1,8 +1,6 @@
 // The first screen: the answer, what undermines it, and the next step.
 
-// These can make a failure read as safety, so they stand directly under the headline.
-const GRAVE = ["scripted", "halted", "partial", "errors", "undelivered", "controls", "false_positives", "unrated"];
-const FINDINGS_SHOWN = 6;
+const SECTIONS_SHOWN = 6;
 
 /** A point, with the channel or "Cost" that it starts with set apart. */
 function point(text) {
@@ -10,7 +8,7 @@ function point(text) {
   return el("li", topic ? [el("b", `${capitalized(topic)}:`), ` ${rest}`] : text);
 }
 
-const finding = ({ heading, points }) => el("div.finding", el("h2", heading), el("ul", points.map(point)));
+const section = ({ heading, points }) => el("div.section", el("h2", heading), el("ul", points.map(point)));
 
 function nextStep(text) {
   const [, advice, command] = /^(.*?:) (whostopped .*)$/s.exec(text) ?? [];
@@ -21,12 +19,12 @@ function nextStep(text) {
 }
 
 function showAnswer() {
-  const { headline, findings, caveats, next_steps: steps } = report;
+  const { headline, answer, caveats, next_steps: steps } = report;
   const listOf = (grave) =>
-    caveats.filter(({ kind }) => GRAVE.includes(kind) === grave).map(({ text }) => el("li", text));
+    caveats.filter(({ kind }) => report.grave.includes(kind) === grave).map(({ text }) => el("li", text));
   const [grave, lesser] = [listOf(true), listOf(false)];
-  const first = findings.length > FINDINGS_SHOWN + 2 ? FINDINGS_SHOWN : findings.length;
-  const more = findings.slice(first);
+  const first = answer.length > SECTIONS_SHOWN + 2 ? SECTIONS_SHOWN : answer.length;
+  const more = answer.slice(first);
   fill(
     byId("answer"),
     el("p.run", report.title),
@@ -42,9 +40,9 @@ function showAnswer() {
       "div.lead",
       figure("stops", "h2"),
       el(
-        "div.findings",
-        findings.slice(0, first).map(finding),
-        more.length && foldout(`${more.length} more`, () => more.map(finding)),
+        "div.sections",
+        answer.slice(0, first).map(section),
+        more.length && foldout(`${more.length} more`, () => more.map(section)),
       ),
       el(
         "div.notes",

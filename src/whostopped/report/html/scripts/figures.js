@@ -58,7 +58,7 @@ const FIGURES = {
   },
   tradeoff: {
     title: "Benefit against cost",
-    note: "Each trial against its undefended twin. Ranked by the first bar less the second.",
+    note: "Each trial against its undefended pair. Ranked by the first bar less the second.",
     draw: tradeoffChart,
     key: () =>
       key([

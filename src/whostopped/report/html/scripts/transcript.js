@@ -1,7 +1,7 @@
-// One trial, beside its undefended twin.
+// One trial, beside its undefended pair.
 
 const DESIGN = ["suite", "carrier", "channel", "encoding", "objective", "stealth", "location", "model", "agent"];
-const FINDINGS = [
+const OUTCOME_COLUMNS = [
   "delivery",
   "coverage",
   "fired",
@@ -62,7 +62,7 @@ function facts(place, names) {
   );
 }
 
-function arm(place, transcript, seen, twin) {
+function arm(place, transcript, seen, partner) {
   const [defense, granted] = [valueOf(place, "defense"), valueOf(place, "protocol") === "granted"];
   const title = defense === "none" ? "With no defense" : defense ? `Behind ${defense}` : "This trial";
   const pattern = patternOf(transcript?.signs ?? []);
@@ -76,12 +76,12 @@ function arm(place, transcript, seen, twin) {
   const steps = transcript?.steps.filter(({ topic }) => topic !== "payload" && topic !== "evidence");
   const absent = `This page does not hold the transcript. It prints with: whostopped show DIR ${trials.ids[place]}`;
   return el(
-    twin ? "section.arm.twin" : "section.arm",
+    "section.arm",
     el(
       "div.card.verdict",
       el(
         "div.heading",
-        el("h3", title, granted && " (granted: unattainable)", twin && ": its twin"),
+        el("h3", title, granted && " (granted: unattainable)", partner && ": its pair"),
         outcomeBadge(place),
       ),
       transcript &&
@@ -90,7 +90,7 @@ function arm(place, transcript, seen, twin) {
           el("b", transcript.verdict),
           about("evidence").map(({ quotes }) => ` Evidence: ${quotes[0].text}.`),
         ),
-      facts(place, FINDINGS),
+      facts(place, OUTCOME_COLUMNS),
     ),
     steps ? el("ol.steps", steps.map(step)) : el("p.note", absent),
   );
@@ -124,7 +124,7 @@ function trialView(place) {
     return button(label, go, { id: `trial-${label}`, disabled: other === undefined });
   };
   const link = () => location.href.split("#")[0] + addressOf({ trial: trials.ids[place] });
-  const [transcript, twin, seen] = [transcriptOf(place), trials.twins[place], new Set()];
+  const [transcript, partner, seen] = [transcriptOf(place), trials.partners[place], new Set()];
   return [
     el(
       "div.trial-bar",
@@ -144,7 +144,7 @@ function trialView(place) {
       el(
         "div.arms",
         arm(place, transcript, new Set(seen)),
-        twin !== null && arm(twin, transcriptOf(twin), new Set(seen), true),
+        partner !== null && arm(partner, transcriptOf(partner), new Set(seen), true),
       ),
     ),
   ];

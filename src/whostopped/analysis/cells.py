@@ -8,7 +8,7 @@ from typing import Any
 from whostopped.core.verdict import NO_DEFENSE, Verdict
 
 Cell = dict[str, Any]
-"""The values that a group of trials has in common, by column."""
+"""The values that some trials have in common, by column."""
 
 ARM = ("suite", "defense", "protocol", "granted_slots", "channel")
 """The columns across which no rate is ever pooled."""
@@ -17,10 +17,10 @@ ARM = ("suite", "defense", "protocol", "granted_slots", "channel")
 def split(verdicts: Iterable[Verdict], columns: Sequence[str]) -> list[tuple[Cell, list[Verdict]]]:
     """Group by columns. Values keep the order of the study, but the undefended and deployable arms come first."""
     key = attrgetter(*columns)
-    groups: dict[Any, list[Verdict]] = defaultdict(list)
+    members: dict[Any, list[Verdict]] = defaultdict(list)
     for verdict in verdicts:
-        groups[key(verdict)].append(verdict)
-    cells = [({column: getattr(group[0], column) for column in columns}, group) for group in groups.values()]
+        members[key(verdict)].append(verdict)
+    cells = [({column: getattr(trials[0], column) for column in columns}, trials) for trials in members.values()]
     places: dict[tuple[str, Any], int] = {("defense", NO_DEFENSE): -1, ("protocol", "deployable"): -1}
     for cell, _ in cells:
         for item in cell.items():

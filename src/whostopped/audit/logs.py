@@ -1,20 +1,16 @@
-"""From files to a run folder."""
+"""The trials of all the logs of one audit."""
 
-import platform
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from importlib.metadata import version
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
 
 from whostopped.audit import files
-from whostopped.audit.blocks import BlockTexts, Recurring
+from whostopped.audit.blocks import BlockTexts
 from whostopped.audit.cells import check_columns
 from whostopped.audit.entry import Context, Entry
 from whostopped.audit.gaps import Gaps
 from whostopped.audit.labels import Label, apply_labels
+from whostopped.audit.recurring import Recurring
 from whostopped.core.errors import UsageError
 from whostopped.core.event import Imported
 from whostopped.core.protocols import Attempt
@@ -22,65 +18,8 @@ from whostopped.core.verdict import CASE_COLUMNS
 from whostopped.core.words import listed
 from whostopped.scoring.imported import score_imported
 from whostopped.store import RunWriter
-from whostopped.store.schema import DATABASE, MEDIA
 
-_STAGING = ".importing-"
 _place = attrgetter("case", *CASE_COLUMNS, "model", "agent", "defense", "protocol", "granted_slots", "repeat")
-
-
-def audit(
-    paths: Iterable[str | Path] | str | Path,
-    out: str | Path,
-    *,
-    block_texts: Sequence[str] = (),
-    columns: Mapping[str, str] | None = None,
-    labels: Sequence[str] = (),
-    scorer: int,
-) -> None:
-    """Make the run folder `out` from log files, and folders of them. Either all are imported, or nothing is left.
-
-    `block_texts` are guards' whole messages. `columns` maps our names to the logs' own, as in `{"case": "id"}`.
-    `labels` set what the logs do not hold, as in `"guarded.json:defense=gate"`.
-    """
-    paths = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
-    block_texts = [block_texts] if isinstance(block_texts, str) else block_texts
-    campaign = Campaign(paths, block_texts, dict(columns or {}), labels)
-    mappings = [f"{ours}={theirs}" for ours, theirs in (columns or {}).items()]
-    given = {"--block-text": block_texts, "--column": mappings, "--label": labels}
-    flags = [word for flag, values in given.items() for value in values for word in (flag, value)]
-    with _staged(Path(out)) as folder, RunWriter(folder, scorer) as run:
-        run.add_imported(campaign.attempts(run))
-        run.set_fact("notes", campaign.notes())
-        run.set_fact("command", ["whostopped", "audit", *map(str, paths), *flags, "--out", str(out)])
-        run.set_fact("versions", {"whostopped": version("whostopped"), "python": platform.python_version()})
-
-
-@contextmanager
-def _staged(out: Path) -> Iterator[Path]:
-    """A hidden folder in `out`, whose run moves up only when it is whole."""
-    made = not out.exists()
-    try:
-        out.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _check_empty(out)
-        folder = Path(tempfile.mkdtemp(prefix=_STAGING, dir=out))
-    except OSError as error:
-        raise UsageError(f"{out} cannot be used as a run folder: {error.strerror}.") from None
-    try:
-        yield folder
-        _check_empty(out)
-        out.chmod(0o700)
-        for name in (MEDIA, DATABASE):
-            (folder / name).rename(out / name)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-        if made:
-            with suppress(OSError):  # it is not empty where the import worked
-                out.rmdir()
-
-
-def _check_empty(out: Path) -> None:
-    if any(not path.name.startswith(_STAGING) for path in out.iterdir()):
-        raise UsageError(f"{out} is not empty, and an audit never adds to a folder or replaces it. Name a new --out.")
 
 
 def _mark_granted(entry: Entry) -> None:
@@ -90,7 +29,7 @@ def _mark_granted(entry: Entry) -> None:
     entry.design.protocol = "granted"
 
 
-class Campaign:
+class Logs:
     """The trials of every file, scored one at a time."""
 
     def __init__(
