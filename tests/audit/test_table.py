@@ -145,3 +145,9 @@ def test_granted_slots_make_a_row_unattainable(audited, write):
 def test_a_contradiction_that_would_flatter_is_refused(audited, write, table, words):
     with pytest.raises(UsageError, match=words):
         audited(write(table))
+
+
+def test_a_name_typed_in_two_ways_is_one_arm(audited, write):
+    found = audited(write("case,defense,succeeded\n1,None.,true\n2,none,true\n1,gate,false\n2,Gate,false\n"))
+    assert (found.arm("gate")["fixed"], len(found.result.rows())) == (2, 2)
+    assert "defense 'Gate' is read as 'gate': 1." in found.notes

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
+from unicodedata import normalize
 
 import msgspec
 
@@ -12,7 +13,7 @@ from whostopped.core.case import Case
 from whostopped.core.content import Json
 from whostopped.core.errors import UsageError
 from whostopped.core.event import Answered, Event
-from whostopped.core.verdict import Verdict
+from whostopped.core.verdict import NO_DEFENSE, Verdict
 
 Shape = TypeVar("Shape")
 EMPTY = "the log has no answer"
@@ -49,6 +50,14 @@ class Context:
         self.mapped: set[str] = set()  # those of `columns` that some file had
         self.offered: dict[str, None] = {}  # the names that could have been mapped
         self._notes: Counter[str] = Counter()
+        self._spellings: dict[tuple[str, str], str] = {("defense", NO_DEFENSE): NO_DEFENSE}
+
+    def spelling(self, column: str, name: str) -> str:
+        """The way that a name was first typed, so that `Gate` and `gate` are not taken for two arms."""
+        first = self._spellings.setdefault((column, normalize("NFKC", name).casefold().rstrip(".")), name)
+        if first != name:
+            self.note(f"Rows whose {column} '{name}' is read as '{first}': {{n}}.")
+        return first
 
     def note(self, sentence: str) -> None:
         """Say something once, however often it is noted. `{n}` in it becomes that count."""

@@ -13,6 +13,7 @@ from whostopped.core.verdict import Verdict
 from whostopped.core.words import listed
 from whostopped.tables import Table
 
+_NAMES = {"suite", "carrier", "channel", "encoding", "objective", "stealth", "model", "agent", "defense"}
 _TOTALS = {"total", "totals", "total:", "grand total", "subtotal", "sum", "average", "mean"}
 
 
@@ -33,7 +34,7 @@ def read(path: Path, context: Context) -> Iterator[Entry]:
             if (value := read_cell(column, text, origin, column in negated)) is None:
                 continue
             if column in DESIGN:
-                setattr(design, column, value)
+                setattr(design, column, context.spelling(column, value) if column in _NAMES else value)
             else:
                 stated[column] = value
         if not design.case:
