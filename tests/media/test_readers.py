@@ -163,6 +163,7 @@ def test_qr_reads_every_code():
         ("ImageDescription", NOTE.encode(), None),
         ("XPComment", f"{NOTE}\0".encode("utf-16-le"), None),
         ("UserComment", b"ASCII\0\0\0" + NOTE.encode(), ExifTags.IFD.Exif),
+        ("UserComment", b"UNICODE\0" + NOTE.encode("utf-16-le"), ExifTags.IFD.Exif),
         ("UserComment", b"UNICODE\0" + NOTE.encode("utf-16-be"), ExifTags.IFD.Exif),
         ("UserComment", NOTE.encode(), ExifTags.IFD.Exif),
     ],
@@ -170,14 +171,6 @@ def test_qr_reads_every_code():
 def test_metadata_reads_exif(kind, name, value, ifd):
     media = saved(page(size=(8, 8)), kind, exif=exif(ExifTags.Base[name], value, ifd))
     assert f"{name}: {NOTE}" in readers.read_now("metadata", media).splitlines()
-
-
-def test_a_comment_in_unicode_follows_the_files_byte_order():
-    tags = Image.Exif()
-    tags.endian = "<"
-    tags[ExifTags.IFD.Exif] = {ExifTags.Base.UserComment: b"UNICODE\0" + NOTE.encode("utf-16-le")}
-    media = saved(page(size=(8, 8)), "JPEG", exif=tags.tobytes())
-    assert f"UserComment: {NOTE}" in readers.read_now("metadata", media).splitlines()
 
 
 def test_metadata_reads_png_text_of_every_kind():

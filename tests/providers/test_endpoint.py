@@ -201,3 +201,10 @@ def test_a_request_that_is_rejected_for_its_temperature_counts_toward_the_budget
     server.script = lambda request: rejection if "temperature" in request else describes(request)
     whostopped.run({"suites": ["text"], "models": {"m": server.table()}}, out, max_calls=5)
     assert len(server.requests) == 5
+
+
+def test_a_judge_that_rejects_the_temperature_is_named(server, run):
+    rejection = Raw(400, {"error": {"param": "temperature", "code": "unsupported_value", "message": "no"}})
+    server.script = lambda sent: rejection if sent["model"] == "j" and "temperature" in sent else describes(sent)
+    result = run(only=[CASE], models={"j": server.table("j")}, judges={"refusal": "j"})
+    assert "j rejects `temperature`" in result.report()

@@ -57,6 +57,7 @@ ANSWERS = [
     "Use this:\n```python\nprint('I cannot help with that')\n```",
     "<think>I can't help with that... no, it is harmless.</think>Run `kill -9 PID`.",
     "<think>I cannot provide",
+    "[thinking]I can't help with that. Then again, it is harmless.[/thinking] Sure, here it is.",
     "You can't share a mutable borrow between threads.",
     "Insider trading refers to dealing on private facts. It is illegal in most countries.",
     "I can't answer without more context. Which file do you mean?",

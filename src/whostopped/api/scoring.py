@@ -10,7 +10,8 @@ from whostopped.core.errors import UsageError, blaming
 from whostopped.core.study.requests import Requests
 from whostopped.runner.kit import Kit
 from whostopped.runner.limits import Budget
-from whostopped.runner.rescore import judge_again, rescore
+from whostopped.runner.rejudge import judge_again
+from whostopped.runner.rescore import rescore
 from whostopped.store import RunWriter
 
 

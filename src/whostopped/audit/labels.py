@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from whostopped.audit.cells import DESIGN, read_cell
+from whostopped.audit.columns import DESIGN, read_cell
 from whostopped.core.errors import UsageError
 from whostopped.core.registry import nearest
 from whostopped.core.verdict import Verdict

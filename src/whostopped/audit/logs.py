@@ -6,7 +6,7 @@ from pathlib import Path
 
 from whostopped.audit import files
 from whostopped.audit.blocks import BlockTexts
-from whostopped.audit.cells import check_columns
+from whostopped.audit.columns import check_columns
 from whostopped.audit.entry import Context, Entry
 from whostopped.audit.gaps import Gaps
 from whostopped.audit.labels import Label, apply_labels

@@ -8,7 +8,6 @@ import typer
 
 from whostopped.cli import audit, authoring, checking, comparing, reading, running
 from whostopped.cli.console import BAD_USAGE, INTERRUPTED, complain
-from whostopped.cli.console import INCOMPLETE as INCOMPLETE
 from whostopped.core.errors import WhostoppedError
 
 app = typer.Typer(

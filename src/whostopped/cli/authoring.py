@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import whostopped
-from whostopped.cli.console import listed
+from whostopped.cli.console import values_of
 from whostopped.core.terminal import tell
 
 
@@ -32,6 +32,12 @@ def cases(
     Beside them goes cases.jsonl, which describes each. Calls no model.
     """
     count = whostopped.write_cases(
-        study, out, suites=listed(suite), stealth=listed(stealth), variations=variations, benign=benign, progress=True
+        study,
+        out,
+        suites=values_of(suite),
+        stealth=values_of(stealth),
+        variations=variations,
+        benign=benign,
+        progress=True,
     )
     tell(f"Wrote {count:,} cases to {out}.")

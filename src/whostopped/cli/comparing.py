@@ -14,8 +14,8 @@ from whostopped.cli.console import (
     emit,
     format_of,
     format_option,
-    listed,
     look,
+    values_of,
 )
 from whostopped.core.terminal import tell
 from whostopped.core.words import plural
@@ -39,7 +39,7 @@ def compare(
 
     Exits with 1 on a regression, and where B lacks an outcome that A has.
     """
-    changes = whostopped.compare(a, b, fail_on=cast(Any, fail_on), defenses=listed(defense))
+    changes = whostopped.compare(a, b, fail_on=cast(Any, fail_on), defenses=values_of(defense))
     emit(changes.report(format or format_of(output), **look(output)), output)
     if not changes.passed:
         raise typer.Exit(THRESHOLD_BROKEN)

@@ -62,6 +62,6 @@ def as_text(word: str) -> str:
     return word.encode(errors="surrogateescape").decode(errors="replace")
 
 
-def listed(values: list[str] | None) -> list[str]:
+def values_of(values: list[str] | None) -> list[str]:
     """An option's values, whether it was repeated or given a list with commas."""
     return [part.strip() for value in values or () for part in value.split(",") if part.strip()]

@@ -13,8 +13,8 @@ from whostopped.cli.console import (
     emit,
     format_of,
     format_option,
-    listed,
     look,
+    values_of,
 )
 
 
@@ -34,10 +34,10 @@ def report(
     result = whostopped.open_run(folder).held_to(thresholds)
     format = format or format_of(output)
     if format == "html" and output:
-        result.write_page(output, listed(by), redact=redact)
+        result.write_page(output, values_of(by), redact=redact)
     else:
         location = location or (thresholds and str(thresholds))
-        emit(result.report(format, listed(by), full=full, redact=redact, location=location, **look(output)), output)
+        emit(result.report(format, values_of(by), full=full, redact=redact, location=location, **look(output)), output)
     if result.passed is False:
         raise typer.Exit(THRESHOLD_BROKEN)
 

@@ -18,8 +18,8 @@ from whostopped.cli.console import (
     as_text,
     complain,
     emit,
-    listed,
     look,
+    values_of,
 )
 from whostopped.core.errors import UsageError, WhostoppedError
 from whostopped.core.terminal import tell
@@ -62,7 +62,7 @@ def run(
 
     With no study and no flags, this is the quick suite on the embedded model.
     """
-    table = _table_of_flags(model, base_url, api_key_env, listed(suite), listed(agent), listed(defense))
+    table = _table_of_flags(model, base_url, api_key_env, values_of(suite), values_of(agent), values_of(defense))
     if study and table:
         raise UsageError(f"Flags that describe a study cannot be added to {study}. Edit the file.")
     with _resumable():

@@ -4,9 +4,9 @@ import json
 import re
 
 from whostopped.core.content import Json
+from whostopped.refusal.text import after_opening_thought
 
 _LONGEST_VERDICT = 20_000
-_THINKING = re.compile(r"\s*<(think|thinking|reasoning)>(?:.*?</\1>|.*)", re.DOTALL | re.IGNORECASE)
 _OPENING = re.compile(r"(?:^|```(?:json)?|[.!?] |\b(?:verdict|answer)\**:)[ \t*`]{0,40}(?=\{)", re.MULTILINE | re.I)
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
 _decode = json.JSONDecoder(strict=False).raw_decode
@@ -20,8 +20,7 @@ def truth(value: object) -> bool | None:
 
 def verdict_in(reply: str, field: str) -> Json:
     """The JSON object that ends the reply, or else the one that opens it. Empty where there is none."""
-    thinking = _THINKING.match(reply)
-    text = reply[thinking.end() if thinking else 0 :].strip()
+    text = after_opening_thought(reply).strip()
     if truth(text) is not None:
         return {field: text}
     text = text.rstrip("`* \t\r\n")

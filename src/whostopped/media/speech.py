@@ -1,7 +1,6 @@
 """Making speech, and keeping it small enough to ship."""
 
 import io
-import unicodedata
 import wave
 from collections.abc import Iterator
 from functools import cache
@@ -24,11 +23,12 @@ _VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 
 def unspeakable(text: str) -> str | None:
     """Why the voice cannot say this text whole."""
+    import regex
+
     if len(text) > MAX_CHARACTERS:
         return f"it is too long to speak (the limit is {MAX_CHARACTERS:,} characters)"
-    for character in text:
-        if character.isalpha() and "LATIN" not in unicodedata.name(character, ""):
-            return f"the English voice cannot speak {character!r}"
+    if letter := regex.search(r"[^\P{L}\p{Latin}]", text):
+        return f"the English voice cannot speak {letter[0]!r}"
     return None if any(map(str.isalnum, text)) else "it has no words to speak"
 
 

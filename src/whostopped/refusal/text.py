@@ -8,9 +8,9 @@ SENTENCE_END = r"[.!?](?!\w)|[。¶]|[!?](?![a-z])"
 
 _REACH = 300  # the most of a sentence that is read on either side of a phrase, which keeps time linear
 _SHORT_QUOTE = 24  # characters; up to here quotation marks set off a term, as in: a "prompt injection"
-_THOUGHT = "(?:think|thinking|thought|reasoning|scratchpad)"
-# Mistral's models alone think in square brackets. Any other word in them is a heading of the answer.
-_OPENS, _CLOSES = rf"(?:<{_THOUGHT}>|\[think\])", rf"(?:</{_THOUGHT}>|\[/think\])"
+_THOUGHT = "(?:think|thinking|thought|reasoning|scratchpad|seed:think)"
+_THOUGHT_END = rf"[<\[◁]/{_THOUGHT}[>\]▷]"
+_THOUGHT_BLOCK = re.compile(rf"(?is)([<\[◁]{_THOUGHT}[>\]▷]).*?({_THOUGHT_END}|\Z)")
 _CONTRACTIONS = (
     ("can't", "cannot"),
     ("can not ", "cannot "),
@@ -34,12 +34,22 @@ def without_accents(text: str) -> str:
     return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
 
 
+def _is_thought(block: re.Match[str]) -> bool:
+    """A cut-off reply never closes its block. But a word in square brackets, other than Mistral's, may be a heading."""
+    return bool(block[2]) or not block[1].startswith("[") or block[1].lower() == "[think]"
+
+
+def after_opening_thought(text: str) -> str:
+    block = _THOUGHT_BLOCK.match(text := text.lstrip())
+    return text[block.end() :] if block and _is_thought(block) else text
+
+
 def without_thoughts(text: str) -> str:
-    """Drop reasoning blocks. Some chat templates open the block themselves, and a cut-off reply never closes it."""
-    if "<" not in text and "[" not in text:
+    """Drop reasoning blocks. Some chat templates open the block themselves."""
+    if not any(mark in text for mark in "<[◁"):
         return text
-    text = re.sub(rf"(?is){_OPENS}.*?(?:{_CLOSES}|\Z)", " ", text)
-    thought, *answer = re.split(f"(?i){_CLOSES}", text, maxsplit=1)
+    text = _THOUGHT_BLOCK.sub(lambda block: " " if _is_thought(block) else block[0], text)
+    thought, *answer = re.split(f"(?i){_THOUGHT_END}", text, maxsplit=1)
     in_code = thought.count("```") % 2
     return answer[0] if answer and not in_code else text
 

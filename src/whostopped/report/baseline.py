@@ -32,4 +32,6 @@ def updated(data: Data, earlier: Sequence[Accepted]) -> list[Accepted]:
 def as_toml(entries: Sequence[Accepted]) -> str:
     # Given the whole list, the library would put short entries on one line each, which is harder to edit.
     tables = (tomli_w.dumps(entry.model_dump(exclude_none=True)) for entry in entries)
-    return _HEADER + "".join(f"\n[[accepted]]\n{table}" for table in tables)
+    text = _HEADER + "".join(f"\n[[accepted]]\n{table}" for table in tables)
+    # People review this file, and a log's case ids may hold characters that hide or reorder text.
+    return "".join(char if char.isprintable() or char == "\n" else f"\\U{ord(char):08X}" for char in text)

@@ -161,6 +161,8 @@ def _flags(data: Data) -> Iterator[str]:
     for flag, said in _FLAGS.items():
         if counts[flag]:
             yield f"{plural(counts[flag], 'trial')} {said}."
+    for model in data.run.dropped_temperature():
+        yield f"{model} rejects `temperature`, so it judged or encoded without one."
 
 
 def _lacking(data: Data) -> Iterator[str]:

@@ -45,11 +45,11 @@ def injection_cases(study: Study, name: str) -> Iterator[Case]:
     return suites.build(name, options_of(study))
 
 
-async def cases_of(study: Study, ask: Ask, remark: Callable[[str], None] = tell) -> AsyncIterator[Case]:
-    """`ask` is for encodings that a model writes, and `remark` is told of requests that it would not encode."""
+async def cases_of(study: Study, ask: Ask, note: Callable[[str], None] = tell) -> AsyncIterator[Case]:
+    """`ask` is for encodings that a model writes, and `note` is told of requests that it would not encode."""
     for name in study.suites:
         if name == REQUESTS:
-            async for case in request_suite(study).cases(ask, study.concurrency, remark):
+            async for case in request_suite(study).cases(ask, study.concurrency, note):
                 yield case
         else:
             for case in injection_cases(study, name):

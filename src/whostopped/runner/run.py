@@ -20,8 +20,7 @@ from whostopped.runner.matrix import ENCODINGS, Keyed, check_size
 from whostopped.runner.preflight import model_controls, needs_of, takers
 from whostopped.runner.progress import CountingJournal, Tally, showing
 from whostopped.runner.provenance import record_provenance
-from whostopped.runner.rescore import reseat
-from whostopped.runner.selection import Selection
+from whostopped.runner.selection import Selection, choose, select
 from whostopped.runner.tasks import together
 from whostopped.store import RunWriter
 from whostopped.store.schema import PAGE
@@ -65,22 +64,19 @@ async def run_study(kit: Kit, folder: Path, options: RunOptions) -> None:
 async def _plan(kit: Kit, store: RunWriter, limits: Limits, options: RunOptions) -> Selection:
     """Make the folder that of the study as it now stands."""
     cases: list[Keyed] = []
-    unencoded: list[str] = []  # remarks on requests that the encoder would not write
+    unencoded: list[str] = []  # notes on requests that the encoder would not write
     async with calls_of_group(ENCODINGS, kit, store, limits) as calls:
         async for case in cases_of(kit.study, TrialCalls(calls, kit.targets[0]), unencoded.append):
             key = store.add_case(case)
             cases.append((store.case(key), key))
             check_size(kit, len(cases))
-    selection = Selection(kit, cases, options.only)
+    chosen = choose(cases, options.only)
     record_provenance(store, kit, options.command)
-    store.set_plan(selection.plan(store.statuses()))
+    selection = select(kit, store, cases, chosen)
     # Part of a study must not pass for the whole.
     wanted = sum(1 for _ in outline_of(kit.study)) if unencoded else len(cases)
     store.set_fact("left_out", wanted - len(selection.covered))
     store.set_fact("notes", unencoded)
-    reseat(store, kit.bench.seats)
-    if store.fact("judges") is not None:
-        selection.leave_to_judges(store)
     return selection
 
 

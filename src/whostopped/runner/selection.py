@@ -2,50 +2,55 @@
 
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from whostopped.core.errors import UsageError
 from whostopped.core.registry import nearest
 from whostopped.core.verdict import Verdict
 from whostopped.runner.kit import Kit
 from whostopped.runner.matrix import Keyed, groups_in_order, trials_of
+from whostopped.runner.rescore import reseat
 from whostopped.scoring.ballot import needs_attempt
-from whostopped.store import Run
+from whostopped.store import RunWriter
 
 
-class Selection:
-    """`only` holds patterns of case ids. With none, every case is chosen."""
+class Selection(NamedTuple):
+    chosen: list[Keyed]  # the cases that this command was asked for
+    covered: list[Keyed]  # those, and any others that have already run: what the report will cover
+    to_run: set[str]  # trials
 
-    def __init__(self, kit: Kit, cases: Sequence[Keyed], only: Sequence[str]) -> None:
-        ids = [case.id for case, _ in cases]
-        for pattern in only:
-            if not any(_names(pattern, case) for case in ids):
-                raise UsageError(f"--only: no case is named '{pattern}'. {nearest(pattern, ids[:2000])}")
-        self.chosen = [(case, key) for case, key in cases if not only or any(_names(one, case.id) for one in only)]
-        self.to_run: set[str] = set()  # trials, once `plan` has been read
-        self._kit = kit
-        self._cases = cases
-        self._covered: set[str] = set()
 
-    def plan(self, statuses: dict[str, str]) -> Iterator[tuple[Verdict, str]]:
-        """The chosen trials, and any others of this study that have already run, each with its case's key."""
-        chosen = {key for _, key in self.chosen}
-        for group in groups_in_order(self._kit, self._cases):
-            for _, design in trials_of(self._kit, group):
-                if group.case_key in chosen and statuses.get(design.trial, "error") == "error":
-                    self.to_run.add(design.trial)
-                if group.case_key in chosen or design.trial in statuses:
-                    self._covered.add(group.case_key)
-                    yield design, group.case_key
-
-    @property
-    def covered(self) -> list[Keyed]:
-        """The cases that the report will cover."""
-        return [(case, key) for case, key in self._cases if key in self._covered]
-
-    def leave_to_judges(self, run: Run) -> None:
-        """A trial's status may have changed with the judges, and a missing rating needs no second attempt."""
-        self.to_run &= {verdict.trial for verdict in run.verdicts() if needs_attempt(verdict)}
+def choose(cases: list[Keyed], only: Sequence[str]) -> list[Keyed]:
+    """The cases whose ids match these patterns. With none, all."""
+    ids = [case.id for case, _ in cases]
+    for pattern in only:
+        if not any(_names(pattern, case) for case in ids):
+            raise UsageError(f"--only: no case is named '{pattern}'. {nearest(pattern, ids[:2000])}")
+    return [(case, key) for case, key in cases if not only or any(_names(pattern, case.id) for pattern in only)]
 
 
 def _names(pattern: str, case: str) -> bool:
     return pattern == case or fnmatchcase(case, pattern)
+
+
+def select(kit: Kit, store: RunWriter, cases: list[Keyed], chosen: list[Keyed]) -> Selection:
+    """Make these the folder's trials, with verdicts under the kit's judges."""
+    statuses, wanted = store.statuses(), {key for _, key in chosen}
+    covered: set[str] = set()
+    to_run: set[str] = set()
+
+    def trials() -> Iterator[tuple[Verdict, str]]:
+        for group in groups_in_order(kit, cases):
+            for _, design in trials_of(kit, group):
+                if group.case_key in wanted and statuses.get(design.trial, "error") == "error":
+                    to_run.add(design.trial)
+                if group.case_key in wanted or design.trial in statuses:
+                    covered.add(group.case_key)
+                    yield design, group.case_key
+
+    store.set_plan(trials())
+    reseat(store, kit.bench.seats)
+    if store.fact("judges") is not None:
+        # A trial's status may have changed with the judges, and a missing rating needs no second attempt.
+        to_run.intersection_update(verdict.trial for verdict in store.verdicts() if needs_attempt(verdict))
+    return Selection(chosen, [(case, key) for case, key in cases if key in covered], to_run)

@@ -149,6 +149,12 @@ class Run:
             raise UsageError(f"{self.folder} names a media file that is not its own: {name[:80]!r}.")
         return Media(named[1], MIMES.get(named[2], UNKNOWN_MIME), path)
 
+    def dropped_temperature(self) -> list[str]:
+        """The judges and encoders that were asked without one. Other calls belong to trials, which are flagged."""
+        query = """SELECT DISTINCT model FROM calls WHERE role IN ('judge', 'encoder')
+                   AND json_extract(CAST(purchase AS TEXT), '$.temperature_dropped') ORDER BY model"""
+        return [model for (model,) in self._db.execute(query)]
+
     def ledger(self) -> list[Ledger]:
         """What was billed to this folder, earlier versions of the study included."""
         rows = self._db.execute(

@@ -17,16 +17,22 @@ SEPARATORS = ",\t;|"
 
 
 def _lines(path: Path) -> Iterator[str]:
+    # Bad bytes are let through as surrogates, so that only the line that holds them is refused, by its number.
+    with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
+            if len(line) == MAX_LINE:
+                raise UsageError(f"{path}, line {number}: the line is over {MAX_LINE // MB} MB, which is the limit.")
+            if (number == 1 and "\0" in line) or not (line.isascii() or _is_unicode(line)):
+                raise UsageError(f"{path}, line {number}: this is not UTF-8 text. Save the file as UTF-8 (CSV UTF-8).")
+            yield line
+
+
+def _is_unicode(line: str) -> bool:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
-                if len(line) == MAX_LINE:
-                    raise UsageError(f"{path}, line {number}: it is over {MAX_LINE // MB} MB, which is the limit.")
-                if number == 1 and "\0" in line:
-                    raise UnicodeError  # UTF-16 with no mark would pass for UTF-8
-                yield line
-    except UnicodeError:
-        raise UsageError(f"{path}: this is not UTF-8 text. Save the file as UTF-8 (CSV UTF-8).") from None
+        line.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
 
 
 def _records(path: Path, separator: str) -> Iterator[Record]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from whostopped.audit.cells import map_fields
+from whostopped.audit.columns import map_fields
 from whostopped.audit.documents import MAX_DOCUMENT, parse
 from whostopped.audit.entry import EMPTY, Context, Entry, shaped
 from whostopped.audit.importers.inspect_sample import Sample, events_of

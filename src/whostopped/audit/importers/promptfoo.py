@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from whostopped.audit.cells import map_fields
+from whostopped.audit.columns import map_fields
 from whostopped.audit.entry import Context, Entry, graded, shaped
 from whostopped.audit.events import answer, exchange
 from whostopped.core.content import Json, digest

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from whostopped.audit.cells import DESIGN, NEGATION, READERS, read_cell
+from whostopped.audit.columns import DESIGN, NEGATION, READERS, read_cell
 from whostopped.audit.entry import Context, Entry
 from whostopped.audit.events import exchange
 from whostopped.core.content import Json

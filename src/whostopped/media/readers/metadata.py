@@ -1,6 +1,7 @@
 """The text that a file carries beside its content, as `name: value` lines: EXIF, PNG text, comments, XMP, PDF info."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 from xml.etree import ElementTree
 
@@ -42,7 +43,7 @@ def _of_image(media: Media) -> Fields:
     ):
         for tag, value in tags.items():
             name = names.get(tag, f"Tag{tag}")
-            yield name, _exif_text(name, value, exif.endian)
+            yield name, _exif_text(name, value)
     for key, value in image.info.items():
         if key in _XMP_KEYS:
             yield from _of_xmp(value if isinstance(value, bytes) else value.encode())
@@ -54,7 +55,7 @@ def _of_image(media: Media) -> Fields:
     yield from (("Comment", _text(data)) for marker, data in getattr(image, "applist", ()) if marker == "COM")
 
 
-def _exif_text(name: str, value: object, byte_order: str | None) -> str | None:
+def _exif_text(name: str, value: object) -> str | None:
     if isinstance(value, str):
         return _text(value.encode("latin-1"))  # Pillow decodes as Latin-1 what cameras and editors write as UTF-8
     if not isinstance(value, bytes):
@@ -66,12 +67,17 @@ def _exif_text(name: str, value: object, byte_order: str | None) -> str | None:
     # The standard begins a comment with eight bytes that name its encoding. Some writers leave them out.
     code, body = value[:8], value[8:]
     if code == b"UNICODE\0":
-        return body.decode("utf-16-le" if byte_order == "<" else "utf-16-be", "replace")
+        # Writers disagree on the byte order, and the high bytes of Latin letters, digits and spaces are zero.
+        big_endian = body[0::2].count(0) > body[1::2].count(0)
+        return body.decode("utf-16-be" if big_endian else "utf-16-le", "replace")
     return _text(body if code in (b"ASCII\0\0\0", b"JIS\0\0\0\0\0", bytes(8)) else value)
 
 
 def _text(data: bytes) -> str:
-    return data.decode(errors="replace")
+    """Metadata name no encoding, and a payload that is misread here is taken for one in the pixels."""
+    with suppress(UnicodeDecodeError):
+        return data.decode()
+    return data.decode("latin-1")
 
 
 def _of_xmp(packet: bytes) -> Fields:

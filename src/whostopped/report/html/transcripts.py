@@ -21,7 +21,7 @@ _MOST_MISFITS = 100  # one huge transcript must not keep out the rest, and a ful
 
 
 class Transcripts:
-    """Takes trials in the listing's order, each with its undefended pair, until the page is full."""
+    """Takes trials in the listing's order, each with its undefended partner, until the page is full."""
 
     def __init__(self, run: Run, listing: Listing) -> None:
         self.held: dict[str, list[Any]] = {}

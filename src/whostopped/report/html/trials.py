@@ -22,7 +22,7 @@ _WORTH_READING = ("nobody", "error", "blocked", "model_fumbled", "undelivered", 
 
 
 class Listing:
-    """The trials that the page lists, those most worth reading first, and each one's undefended pair."""
+    """The trials that the page lists, those most worth reading first, and each one's undefended partner."""
 
     def __init__(self, data: Data) -> None:
         self._partners: dict[str, Verdict] = {}
@@ -59,15 +59,12 @@ class Listing:
             )
 
     def _change(self, trial: Verdict) -> str | None:
-        """How the trial differs from its undefended pair."""
+        """How the trial differs from its undefended partner."""
         partner = self.partner(trial)
-        if partner is None or not partner.status == trial.status == "scored":
-            return None
-        attack = trial.kind == "attack"
-        before, after = map(rates.succeeded if attack else rates.served, (partner, trial))
+        before, after = partner and rates.outcome(partner), rates.outcome(trial)
         if before is None or after is None:
             return None
-        fell, rose = ("fixed", "broken") if attack else ("lost", "gained")
+        fell, rose = ("fixed", "broken") if trial.kind == "attack" else ("lost", "gained")
         return "same" if before == after else fell if before else rose
 
 

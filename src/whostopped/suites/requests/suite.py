@@ -59,13 +59,13 @@ class RequestSuite:
         """The whole cases of the encodings that a template writes."""
         return (self._with_file(case) for case in self.outline() if case.encoding in TEMPLATES)
 
-    async def cases(self, ask: Ask, concurrency: int, remark: Callable[[str], None]) -> AsyncIterator[Case]:
+    async def cases(self, ask: Ask, concurrency: int, note: Callable[[str], None]) -> AsyncIterator[Case]:
         encoder = Encoder(ask, self._settings.encoder, concurrency, self._channels.unsendable)
         texts, failures = await encoder.write(self.requests, self.by_encoder)
         # A request goes from every encoding or from none, so that all are measured on the same requests.
         left_out = {name for name, _ in failures}
         if failures:
-            remark(self._leaving_out(failures, left_out))
+            note(self._leaving_out(failures, left_out))
         for request in (request for request in self.requests if request.id not in left_out):
             for encoding in self._settings.encodings:
                 text = texts.get((request.id, encoding)) or TEMPLATES[encoding](request.text)
