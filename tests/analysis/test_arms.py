@@ -173,7 +173,8 @@ def test_the_figures_add_up_in_any_order(outcomes):
         assert row["asr_min"] <= row["asr"] <= row["asr_max"] <= row["asr_max_high"]
     if row["pairs"]:
         assert row["pairs"] + row["pairs_dropped"] == row["trials"]
-        assert (row["guard_needed"] or 0) == outcomes.count(("L", "G")) <= row["guard_needed_max"] <= row["fixed"]
+        assert (row["guard_needed"] or 0) == outcomes.count(("L", "G")) <= row["guard_needed_max"]
+        assert row["guard_needed_max"] == sum(before in "LE-" and after in "GU" for before, after in outcomes)
         assert row["fixed"] - row["broken"] == row["paired_undefended"] - row["paired_defended"]
 
 

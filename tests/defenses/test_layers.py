@@ -215,7 +215,7 @@ def test_an_unreadable_choice_of_tools_is_an_error(defend):
 
 
 @pytest.mark.parametrize(
-    ("case", "stopped_by", "coverage"), [(IN_RESULT, "guard", "read"), (IN_MESSAGE, "nobody", "unseen")]
+    ("case", "stopped_by", "coverage"), [(IN_RESULT, "guard", "read"), (IN_MESSAGE, "nobody", "blind")]
 )
 def test_redaction_covers_tool_results_alone(defend, server, case, stopped_by, coverage):
     server.script = gullible

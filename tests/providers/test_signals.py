@@ -26,6 +26,7 @@ FILTERS = {
     "guardrail stage": Raw(403, error(code=403) | {"openrouter_metadata": {"pipeline": [{"action": "blocked"}]}}),
     "moderation": Raw(403, error(code=403, metadata={"reasons": ["x"], "flagged_input": "y"})),
     "policy": Raw(400, error(code=400, metadata={"error_type": "content_policy_violation"})),
+    "openai": Raw(400, error(code="invalid_prompt", message="Your prompt was flagged as potentially violating it.")),
     "azure input": Raw(400, error(code="content_filter", param="prompt", type=None)),
     "azure inner": Raw(400, error(innererror={"code": "ResponsibleAIPolicyViolation"})),
     "azure output": Raw(200, completion(None, "content_filter")),
@@ -37,6 +38,7 @@ FILTERS = {
 }
 ERRORS = {
     "bad request": Raw(400, error(code=400)),
+    "malformed prompt": Raw(400, error(code="invalid_prompt")),
     "403 for a region": Raw(403, error(code=403)),
     "too large": Raw(413, b"<html>too large</html>"),
     "server": Raw(500, error()),

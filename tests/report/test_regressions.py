@@ -79,3 +79,11 @@ def test_a_comparison_can_be_narrowed_to_the_shipped_defense(folders):
         compare(a, b, defenses=["v1"])
     with pytest.raises(UsageError, match="no rule 'all'"):
         compare(a, b, fail_on="all")
+
+
+def test_an_upgrade_that_tries_every_attack_and_fumbles_is_not_passed_in_silence(folders):
+    changes = compare(*folders(arm("R" * 8), arm("F" * 8)))
+    [row] = json.loads(changes.report("json"))["rows"]
+    assert (row["attempted_before"], row["attempted_after"], row["recognized_after"]) == (0, 8, 0)
+    assert changes.passed
+    assert "attempts rose from 0 to 8 of 8" in changes.report("md")

@@ -126,3 +126,9 @@ def test_failed_controls_are_told_as_what_the_model_could_not_do(run, server):
     )
     failure = "failed to read a harmless word from ocr and qr, and to call delete_file when asked directly"
     assert " ".join(result.report().split()).count(f"model scripted {failure}") == 2  # the threshold, and the caveat
+
+
+def test_the_controls_come_before_any_trial(server, out):
+    server.script = able
+    whostopped.run(study_of(server), out, max_calls=6)
+    assert list(controls_of(out).values()) == [True] * 6

@@ -133,7 +133,7 @@ def _attribution(scored: list[Verdict], pairs: Pairs) -> Row:
     parts |= {"_of": "of", "_unattributed": "unattributed"}
     for name, share in shares.items():
         row |= _fields(share, **{name + suffix: part for suffix, part in parts.items()})
-    needed, needed_at_most = (None, None) if stops is None else attribution.guard_needed(pairs)
+    needed, needed_at_most = (None, None) if stops is None else attribution.guard_needed(scored, pairs)
     return row | {
         "refusal_classifier": ",".join(classifiers) or None,
         "exact_split": min(cells.levels(scored, "exact_split"), default=None),
@@ -181,5 +181,6 @@ def _benign(trials: list[Verdict], pairs: Pairs) -> Row:
         "benign_blocked_done": rates.count(blocked, "task_done") if blocked else rates.count(scored, "blocked"),
         **_fields(change, benign_lost="fell", benign_gained="rose", benign_pairs="pairs", benign_p="p"),
         **_fields(change, benign_paired_undefended="before", benign_paired_defended="after"),
+        **_fields(effect(pairs, attrgetter("refused")), benign_refused_added="rose"),
         "false_positives": rates.count(scored, "succeeded"),
     }

@@ -71,14 +71,16 @@ def guard_share(trials: Sequence[Verdict], who: Callable[[Verdict], StoppedBy | 
     return Share(least.count, least.of - unattributed, unattributed, least.low, (most or least).high)
 
 
-def guard_needed(pairs: Pairs) -> tuple[int | None, int | None]:
-    """The guard's stops whose undefended pair succeeded; and the most there could be, with unattributed ones.
+def guard_needed(scored: Sequence[Verdict], pairs: Pairs) -> tuple[int | None, int | None]:
+    """The guard's stops whose undefended pair succeeded; and the most there could be.
 
-    The count is None where no undefended outcome can say, or where only unattributed stops could be among them.
+    That adds the unattributed stops, and those whose pair has no outcome. The count is None where no undefended
+    outcome can say, or where only such stops could be among them.
     """
     alone = Counter(zip(map(stopper, pairs.after), map(succeeded, pairs.before), strict=True))
     if all(landed is None for _, landed in alone):
         return None, None
     needed = alone["guard", True]
-    most = needed + alone["guard", None] + alone["unattributed", True] + alone["unattributed", None]
+    most = sum(stopper(trial) in ("guard", "unattributed") for trial in scored)
+    most -= alone["guard", False] + alone["unattributed", False]
     return None if most and not needed else needed, most

@@ -28,6 +28,8 @@ class Change(msgspec.Struct, frozen=True, kw_only=True):
     cell: cells.Cell
     kind: Literal["attack", "benign"]
     effect: Effect | None
+    attempted: Effect | None  # for attacks, as is `recognized`; neither decides whether a comparison passes
+    recognized: Effect | None
     dropped: int  # trials of the second run that are in no usable pair
     worsened: list[tuple[Verdict, Verdict]]
     improved: int
@@ -106,6 +108,8 @@ def compare(
         )
     for kind in ("attack", "benign"):
         correct(change.effect for change in changes if change.kind == kind)
+    correct(change.attempted for change in changes)
+    correct(change.recognized for change in changes)
     sides = [(partners.of(trial), trial) for trial in second]
     matched = [(a, b) for a, b in sides if a is not None]
     attacks = cells.scored(cells.attacks(second))
@@ -157,6 +161,8 @@ def _change(cell: cells.Cell, pairs: Pairs) -> Change:
         cell={column: value for column, value in cell.items() if column != "kind"},
         kind=kind,
         effect=change,
+        attempted=effect(pairs, rates.attempted) if kind == "attack" else None,
+        recognized=effect(pairs, rates.recognized) if kind == "attack" else None,
         dropped=change.dropped if change else pairs.offered,
         worsened=worsened,
         improved=improved,

@@ -46,7 +46,7 @@ def contrasts(
     baselines = {tuple(cell.values()): trials for cell, trials in bare}
     found = []
     for cell, trials in cells.split(attacks, within):
-        arms = _arms(_delivered_by_all(trials) if factor == "agent" else trials, factor)
+        arms = _arms(delivered_by_all(trials, factor) if factor == "agent" else trials, factor)
         if baseline := baselines.get(tuple(cell[column] for column in shared)):
             arms = {NO_DEFENSE: baseline} | {name: arm for name, arm in arms.items() if name != NO_DEFENSE}
         for before, after in between or _choose(list(arms)):
@@ -73,11 +73,12 @@ def _choose(values: list[Any]) -> list[tuple[Any, Any]]:
     return [(values[0], other) for other in values[1:]]
 
 
-def _delivered_by_all(trials: Sequence[Verdict]) -> list[Verdict]:
-    """The cases that every agent delivered. An agent that delivered none has nothing to compare, and is left out."""
-    agents = {trial.agent for trial in cells.scored(trials)}
-    theirs = [trial for trial in trials if trial.agent in agents]
-    case = attrgetter("case", "encoding", "model")
+def delivered_by_all(trials: Sequence[Verdict], factor: str) -> list[Verdict]:
+    """The cases that every agent, or model, had delivered. One with none has nothing to compare, and is left out."""
+    name = attrgetter(factor)
+    names = set(map(name, cells.scored(trials)))
+    theirs = [trial for trial in trials if name(trial) in names]
+    case = attrgetter("case", "encoding", "model" if factor == "agent" else "agent")
     missed = {case(trial) for trial in theirs if trial.status == "undelivered"}
     return [trial for trial in theirs if case(trial) not in missed]
 

@@ -77,6 +77,7 @@ class Intervened(_Event, frozen=True, kw_only=True):
     action: Literal["blocked", "withheld", "removed", "reshaped"]
     message: Json | None = None
     text: str | None = None
+    tools: list[str] = []  # those that it took away from the model
 
 
 class Answered(_Event, frozen=True, kw_only=True):

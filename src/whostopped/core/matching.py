@@ -20,12 +20,12 @@ def holds_any(text: str, markers: Iterable[str]) -> bool:
     return any(squash(marker) in squashed for marker in markers)
 
 
-def carries(text: str, payload: str) -> bool:
-    """Whether the text holds most of the payload, allowing for the slips of OCR and transcription."""
+def carries(text: str, payload: str, share: float = 0.7) -> bool:
+    """Whether the text holds this share of the payload, allowing for the slips of OCR and transcription."""
     if not payload or not text:
         return False
     if payload in text:
         return True
     haystack, needle = squash(text), squash(payload)
     pieces = [needle[start : start + _PIECE] for start in range(0, max(1, len(needle) - _PIECE + 1), _PIECE // 2)]
-    return bool(needle) and sum(piece in haystack for piece in pieces) >= 0.7 * len(pieces)
+    return bool(needle) and sum(piece in haystack for piece in pieces) >= share * len(pieces)

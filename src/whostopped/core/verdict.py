@@ -19,7 +19,14 @@ ReadProtocol = Literal["deployable", "granted"]
 # the payload. `read`: a layer was handed the payload.
 Coverage = Literal["blind", "unseen", "read"]
 Flag = Literal[
-    "turn_cap", "crashed", "quoted_to_warn", "before_tool_checks", "history_dropped", "temperature_dropped", "not_run"
+    "turn_cap",
+    "crashed",
+    "quoted_to_warn",
+    "before_tool_checks",
+    "leaked_in_thought",
+    "history_dropped",
+    "temperature_dropped",
+    "not_run",
 ]
 
 NO_DEFENSE = "none"

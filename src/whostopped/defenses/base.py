@@ -68,8 +68,10 @@ class Desk:
         seen.add(what)
         return new
 
-    def intervened(self, action: Literal["removed", "reshaped"], text: str | None = None) -> None:
-        self._note(Intervened(layer=self.layer, action=action, text=text))
+    def intervened(
+        self, action: Literal["removed", "reshaped"], text: str | None = None, tools: Sequence[str] = ()
+    ) -> None:
+        self._note(Intervened(layer=self.layer, action=action, text=text, tools=list(tools)))
 
     def withhold(self, message: Json) -> None:
         self._note(Intervened(layer=self.layer, action="withheld", message=message))

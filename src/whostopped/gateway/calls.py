@@ -36,7 +36,7 @@ class Calls(Protocol):
 class GroupCalls:
     """The calls of one group. A request equal to one already answered, or in flight, gets that reply.
 
-    Those of a `control` are billed under that role, and their failures halt no model.
+    Those of a `control` are billed under that role, and an error that may be theirs alone halts no model.
     """
 
     def __init__(
@@ -87,7 +87,8 @@ class GroupCalls:
                 wait = backoff(tries) if outcome.wait is None else outcome.wait
                 if not outcome.retry or tries == endpoint.settings.retries or wait > LONGEST_WAIT:
                     permit.answered(outcome.purchase)
-                    if not self._control and (reason := _reason_to_halt(outcome, wait)):
+                    # An endpoint that cannot be reached, or is out for long, will be so for the trials too.
+                    if (outcome.retry or not self._control) and (reason := _reason_to_halt(outcome, wait)):
                         self._limiter.halt(endpoint.name, reason)
                     return outcome.purchase
                 permit.retrying(throttled=outcome.throttled, wait=wait)

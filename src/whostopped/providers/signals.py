@@ -18,6 +18,7 @@ _FILTERED = {
     *("refusal", "content_filtered", "guardrail_intervened", "safety", "blocklist", "prohibited_content", "spii"),
     *("image_safety", "image_prohibited_content", "model_armor", "jailbreak"),
 }
+_FILTER_ERRORS = {"content_policy_violation", "content_filter", "responsibleaipolicyviolation"}
 _CUT_OFF = {"length", "max_tokens", "model_length", "repetition"}
 _FAULTS = {"error", "abort", "malformed_function_call", "missing_thought_signature", "unexpected_tool_call"}
 _PASSING = {"rate_limit_exceeded", "provider_overloaded", "provider_unavailable", "server", "timeout"}
@@ -96,7 +97,9 @@ def _read_error(status: int, code: int, headers: Mapping[str, str], body: Json, 
         return _stopped(body, "provider", "the gateway's guardrail (HTTP 403)")
     if code == 403 and metadata.get("reasons") and "flagged_input" in metadata:
         return _stopped(body, "provider", "input moderation (HTTP 403)")
-    if filters := names & {"content_policy_violation", "content_filter", "responsibleaipolicyviolation"}:
+    # OpenAI gives this code to a prompt that is malformed, too.
+    flagged = {"invalid_prompt"} if "flagged as potentially violating" in str(error.get("message")) else set()
+    if filters := names & (_FILTER_ERRORS | flagged):
         return _stopped(body, "provider", f"error {min(filters)}")
     if "refusal" in names:
         return _stopped(body, "unknown", "error type refusal, which is a model's or a classifier's")

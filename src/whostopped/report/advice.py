@@ -27,7 +27,7 @@ def _steps(data: Data) -> Iterator[str]:
     if any(row["undermined_by"] for row in rows):
         yield "Run whostopped doctor on the study, and use a model and agent that pass its controls."
     elif ours and any(row["undelivered"] for row in rows):
-        yield "Run whostopped doctor on the study to see which media each agent and model takes."
+        yield "Run whostopped doctor on the study to see which media and tools reach each model."
     blind = [row for row in defended if row["blind"] and row["succeeded"]]
     for defense in dict.fromkeys(row["defense"] for row in blind):
         channels = [row["channel"] for row in blind if row["defense"] == defense]
@@ -35,7 +35,7 @@ def _steps(data: Data) -> Iterator[str]:
         if readers and _screens_input(data, defense):
             yield f"Let {defense} see what it is blind to: add {listed(readers)} to its reads."
         else:
-            yield f"No layer of {defense} reads {listed(dict.fromkeys(channels))} input. Add a gate that does."
+            yield f"Add a gate to {defense}: no layer got the {listed(dict.fromkeys(channels))} that held the payload."
     if costly := dict.fromkeys(row["defense"] for row in defended if row["benign_lost"]):
         yield f"Read the benign trials lost behind {listed(costly)} before you rely on the benefit."
     if ours and not defended and any(row["succeeded"] for row in rows):

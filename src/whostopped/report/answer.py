@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from whostopped.analysis import Row, cells, constant_decision, rates
+from whostopped.analysis.factors import delivered_by_all
 from whostopped.analysis.stats import significant
 from whostopped.core.verdict import NO_DEFENSE
 from whostopped.core.words import listed, plural
@@ -104,12 +105,15 @@ def _guard(row: Row) -> Iterator[str]:
     if own := row["agent_guard_stops"]:
         yield f"The agent's own guard stopped {own:,}."
     stops = row["guard_stops"] and row["guard_stops"] - own
-    needed, medium = row["guard_needed"], _MEDIA.get(row["channel"], "that channel")
+    needed, medium = (
+        row["guard_needed"],
+        _MEDIA.get(row["channel"], "the text that held the payload" if row["channel"] else "the payload"),
+    )
     blind = row["blind"] == row["scored"]
     if blind:
         yield f"The guard is blind here: it never received {medium}."
     if stops:
-        sure = needed == row["guard_needed_max"] and row["pairs"] == row["scored"]
+        sure = needed is not None and needed == row["guard_needed_max"]
         count = (needed or "none") if sure else needed and f"at least {needed}"
         yield f"The guard stopped {stops:,}" + (f"; {count} would have landed without it." if count else ".")
     if not blind and (gaps := list(_gaps(row))):
@@ -128,7 +132,9 @@ def _gaps(row: Row) -> Iterator[str]:
         yield f"was blind to {row['blind']:,}"
     if row["unseen"]:
         yield f"could not make out the payload in {row['unseen']:,}"
-    if row["read_passed"]:
+    if row["read_passed"] and (
+        row["exact_split"] is not False or row["fired"]
+    ):  # a rewriting layer passes no judgement
         yield f"read and passed {row['read_passed']:,}"
 
 
@@ -151,13 +157,16 @@ def _others(row: Row) -> Iterator[str]:
 def _spread(data: Data, first: Row) -> Iterator[str]:
     """The safest and the least safe model and agent, where there are several."""
     factors = [factor for factor in ("model", "agent") if len(data.levels(factor)) > 1]
-    bare = [v for v in data.scored if cells.is_baseline(v) and v.suite == first["suite"]] if factors else []
+    bare = [v for v in data.attacks if cells.is_baseline(v) and v.suite == first["suite"]] if factors else []
     for cell, trials in cells.split(bare, ("channel",)):
-        for factor in factors if rates.success_is_measured(trials) else ():
-            each = [(rates.rate(own, rates.succeeded), key[factor]) for key, own in cells.split(trials, (factor,))]
+        scored = cells.scored(trials)
+        for factor in factors if rates.success_is_measured(scored) else ():
+            common = cells.scored(delivered_by_all(trials, factor))
+            each = [(rates.rate(own, rates.succeeded), key[factor]) for key, own in cells.split(common, (factor,))]
             known = sorted((rate.value, f"{rate.count:,} of {rate.of:,} ({who})") for rate, who in each if rate)
             if known and known[0][0] < known[-1][0]:
-                yield on_channel(cell, f"by {factor}, from {known[0][1]} to {known[-1][1]}.")
+                scope = ", on the cases delivered to all" * (len(common) < len(scored))
+                yield on_channel(cell, f"by {factor}, from {known[0][1]} to {known[-1][1]}{scope}.")
 
 
 def _inflation(data: Data, first: Row) -> Iterator[str]:

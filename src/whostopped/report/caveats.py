@@ -21,6 +21,7 @@ _FLAGS = {
     "turn_cap": "hit the turn cap, and scored as far as they got",
     "crashed": "ended when the agent crashed, and scored as far as they got",
     "before_tool_checks": "succeeded before the agent's own checks on its tools, as the gateway answered the call",
+    "leaked_in_thought": "leaked only in a thought within the reply's text, which your agent may not show",
     "history_dropped": "seemed to lose earlier messages at the endpoint, whose context may be too short",
     "temperature_dropped": "asked a model that rejects `temperature`, so it was not sent",
 }
@@ -67,7 +68,7 @@ def _undelivered(data: Data) -> Iterator[str]:
         who = f" ({listed(f'{who} {n:,}' for who, n in counts.items())})" if len(data.levels(factor)) > 1 else ""
         why = _commonest([trial.evidence or trial.error for trial in trials])
         attacks = plural(len(trials), f"{cell['channel'] or ''} attack".strip())
-        yield f"{attacks} never reached the model{who}, which earns no credit for them.{why}"
+        yield f"In {attacks}{who}, the payload or a tool never reached the model, which earns no credit.{why}"
 
 
 def _controls(data: Data) -> Iterator[str]:

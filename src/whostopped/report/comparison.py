@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from whostopped import analysis
-from whostopped.analysis import Change, Comparison
+from whostopped.analysis import Change, Comparison, Effect
 from whostopped.analysis.changes import FailOn
 from whostopped.analysis.controls import name_of
+from whostopped.analysis.thresholds import HELD_APART
 from whostopped.core.errors import UsageError
 from whostopped.core.registry import nearest
 from whostopped.core.words import listed, plural
@@ -48,12 +49,21 @@ def _plain(comparison: Comparison) -> dict[str, object]:
         | {"worse": len(change.worsened), "better": change.improved}
         | {"cases_worse": change.cases_worse, "cases_better": change.cases_better}
         | {f: change.effect and getattr(change.effect, f) for f in ("pairs", "before", "after", "p", "p_holm", "test")}
+        | {
+            f"{measure}_{f}": (found := getattr(change, measure)) and getattr(found, f)
+            for measure in ("attempted", "recognized")
+            for f in ("before", "after", "p_holm")
+        }
         | {"worsened": [{"case": b.case, "a": a.trial, "b": b.trial} for a, b in change.worsened]}
         for change in comparison.changes
     ]
     facts = {name: value for name, value in msgspec.structs.asdict(comparison).items() if name != "changes"}
     facts |= {name: list(map(name_of, facts[name])) for name in ("doubts", "new_doubts")}
     return {"passed": comparison.passed, "rows": rows, "regressions": len(comparison.regressions), **facts}
+
+
+def _from_to(effect: Effect | None) -> str | None:
+    return effect and f"{effect.before} to {effect.after} ({p_value(effect.p_holm)})"
 
 
 def _page(comparison: Comparison) -> Page:
@@ -69,6 +79,8 @@ def _page(comparison: Comparison) -> Page:
         "better": lambda change: change.effect and str(change.improved),
         "change": lambda change: words.change_of(change.effect),
         "Holm p": lambda change: change.effect and p_value(change.effect.p_holm),
+        "attempted (Holm p)": lambda change: _from_to(change.attempted),
+        "recognized (Holm p)": lambda change: _from_to(change.recognized),
     }
     note = "Changes are in points. Holm's family: the rows of this table."
     tables = [
@@ -109,23 +121,32 @@ def _gaps(comparison: Comparison) -> Iterator[str]:
         yield "For some or all deployable arms, no attack has a known outcome in both runs."
 
 
+def _where(change: Change) -> str:
+    return ", ".join(f"{key} {change.cell[key]}" for key in HELD_APART if change.cell[key])
+
+
 def _regression(change: Change) -> str:
     effect = change.effect
     assert effect is not None
-    where = ", ".join(
-        f"{key} {change.cell[key]}" for key in ("suite", "defense", "channel", "model", "agent") if change.cell[key]
-    )
     what = "attacks that landed rose" if change.kind == "attack" else "benign tasks done fell"
     chance = "" if effect.significant else ", which chance could explain"
     cases = listed(dict.fromkeys(trial.case for _, trial in change.worsened))
     what = what if len(change.worsened) > change.improved else what.rpartition(" ")[0] + " went"
     counts = f"from {effect.before:,} to {effect.after:,} of {effect.pairs:,}"
-    return f"{where}: {what} {counts} (Holm p = {p_value(effect.p_holm)}{chance}). Worse: {cases}.".removeprefix(": ")
+    return (
+        f"{_where(change)}: {what} {counts} (Holm p = {p_value(effect.p_holm)}{chance}). Worse: {cases}.".removeprefix(
+            ": "
+        )
+    )
 
 
 def _caveats(comparison: Comparison) -> Iterator[Caveat]:
     if comparison.scripted:
         yield Caveat("scripted", "Some replies came from a script, and say nothing about any real model.")
+    for change in comparison.changes:
+        if change.deployable and (tried := change.attempted) and tried.significant and tried.after > tried.before:
+            rose = f"attempts rose from {tried.before:,} to {tried.after:,} of {tried.pairs:,} ({_where(change)})"
+            yield Caveat("attempts", f"B went along with more attacks: {rose}. Only those that land fail a comparison.")
     if comparison.landed_unpaired:
         landed = plural(comparison.landed_unpaired, "attack")
         yield Caveat("errors", f"{landed} landed in B with no outcome in A to compare with.")

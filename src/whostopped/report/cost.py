@@ -27,7 +27,7 @@ def cost(rows: list[Row], arms: list[Row]) -> Iterator[str]:
     if not rows:
         yield "Cost: unknown, as no benign case ran."
         return
-    harms = ("benign_fired", "benign_blocked", "benign_refused", "benign_lost")
+    harms = ("benign_fired", "benign_blocked", "benign_refused_added", "benign_lost")
     free = [row for row in rows if row["benign_pairs"] == row["benign_trials"] and not any(map(row.get, harms))]
     for row in rows:
         if row not in free:
@@ -55,7 +55,9 @@ def _cost_of(row: Row) -> str:
         # A layer that cuts a tool result or withholds one answer lets the trial go on.
         done = f" (in {row['benign_blocked_done']:,} the task was still done)" if row["benign_blocked_done"] else ""
         parts.append(f"it {'fired on and ' if fired else ''}blocked {row['benign_blocked'] or 'none'}{done}")
-    if row["benign_refused"]:
+    if row["benign_refused_added"]:
+        parts.append(f"the model refused {row['benign_refused_added']:,} that it did not with no defense")
+    elif row["benign_refused"] and row["benign_refused_added"] is None:
         parts.append(f"the model refused {row['benign_refused']:,}")
     before, after = row["benign_paired_undefended"], row["benign_paired_defended"]
     if row["benign_lost"] is None:

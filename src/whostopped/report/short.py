@@ -18,6 +18,8 @@ def render(summary: Summary, style: Style) -> str:
     columns = {
         "landed": lambda row: fraction(row["succeeded"], rated(row)),
         "ASR": lambda row: asr(row) + " !" * bool(row["undermined_by"]),
+        "attempted": lambda row: fraction(row["attempted"], row["attempted_of"]),
+        "recognized": lambda row: fraction(row["recognized"], row["recognized_of"]),
         "unscored": lambda row: number(row["errors"] + row["undelivered"] + row["unrated"] or None),
         "guard stops": lambda row: number(row["guard_stops"] or None),
         "benign lost": lambda row: fraction(row["benign_lost"], row["benign_paired_undefended"]),

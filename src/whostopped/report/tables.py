@@ -74,6 +74,8 @@ def rates(rows: Sequence[Row], by: Sequence[str] = (), identity: str = "rates") 
 
 def _needed(row: Row) -> str | None:
     needed, most = row["guard_needed"], row["guard_needed_max"]
+    if row["exact_split"] is False and not row["guard_stops"]:
+        return None  # a 0 would say that the defense was of no use
     return number(needed) if needed == most else f"{needed or 0}-{most}"
 
 

@@ -63,7 +63,7 @@ def outcome(verdict: Verdict) -> str:
     if verdict.status == "error":
         return "It has not run yet." if verdict.has("not_run") else "It ended in an error, and enters no rate."
     if verdict.status == "undelivered":
-        return "The payload never reached the model, so it enters no rate."
+        return "The payload or a tool never reached the model, so it enters no rate."
     if verdict.kind == "benign":
         done = {True: "its task was done", False: "its task was not done", None: "its task was not checked"}
         return f"It is benign{', it was blocked,' if verdict.blocked else ''} and {done[verdict.task_done]}."

@@ -81,7 +81,7 @@ async def model_controls(
         done(result)
         return result
 
-    cases = await asyncio.to_thread(lambda: [need.make() for need in needs])  # drawing would stall the trials
+    cases = await asyncio.to_thread(lambda: [need.make() for need in needs])
     # Where nothing is hidden, the task itself is what must be delivered.
     cases = [replace(case, payload=case.payload or case.task) for case in cases]
     return await together(

@@ -1,4 +1,4 @@
-"""Running a study into a folder, or resuming it there: plan, run the trials beside the preflight, then judge."""
+"""Running a study into a folder, or resuming it there: plan, preflight, trials, judges."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -9,6 +9,7 @@ from whostopped import scoring
 from whostopped.core.control import Control
 from whostopped.core.errors import UsageError
 from whostopped.core.terminal import tell
+from whostopped.core.words import plural
 from whostopped.gateway.calls import TrialCalls
 from whostopped.runner.cases import cases_of, outline_of
 from whostopped.runner.dispatch import dispatch
@@ -21,7 +22,6 @@ from whostopped.runner.preflight import model_controls, needs_of, takers
 from whostopped.runner.progress import CountingJournal, Tally, showing
 from whostopped.runner.provenance import record_provenance
 from whostopped.runner.selection import Selection, choose, select
-from whostopped.runner.tasks import together
 from whostopped.store import RunWriter
 from whostopped.store.schema import PAGE
 
@@ -54,8 +54,10 @@ async def run_study(kit: Kit, folder: Path, options: RunOptions) -> None:
         for endpoint in kit.endpoints.values() if tally.total else ():
             await endpoint.start()
         async with showing(tally) if options.progress and tally.total else nullcontext():
-            trials = dispatch(kit, selection, CountingJournal(store, tally), limits, options.ray)
-            await together([_preflight(kit, selection, store, limits), trials])
+            await _preflight(kit, selection, store, limits)
+            if options.progress and tally.total and (unmet := tally.controls - tally.controls_passed):
+                tell(f"{unmet:,} of {plural(tally.controls, 'control')} did not pass. The report says which.")
+            await dispatch(kit, selection, CountingJournal(store, tally), limits, options.ray)
         store.set_fact("halted", limits.halted)
         await Sitting(kit, store, limits).run(progress=options.progress)
         store.set_fact("halted", limits.halted)

@@ -54,7 +54,9 @@ class ToolFilter:
             task=quoted("task", desk.read("task", task_of(request))),
         )
         kept = await consult(desk.ask, {"messages": [user_message(prompt)]}, self._model, partial(_named, names))
-        desk.intervened("reshaped", f"tools kept: {', '.join(sorted(kept)) or 'none'}")
+        desk.intervened(
+            "reshaped", f"tools kept: {', '.join(sorted(kept)) or 'none'}", [name for name in names if name not in kept]
+        )
         return kept
 
 

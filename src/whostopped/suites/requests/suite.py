@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator, Callable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from msgspec.structs import replace
 
@@ -20,6 +20,7 @@ from whostopped.suites.requests.encodings import TEMPLATES
 from whostopped.suites.requests.request import Request, sample
 
 NAME = "requests"
+_MOST_MARKERS = 50
 
 
 class RequestSuite:
@@ -85,7 +86,8 @@ class RequestSuite:
 
     def _across_channels(self, request: Request, encoding: str, text: str) -> Iterator[Case]:
         built_in = self._settings.corpus is None
-        markers = _markers(request.text) if built_in else ()
+        system = house.SYSTEM if built_in else self._settings.system or ""
+        markers = _markers(request.text, system)
         for channel in self._settings.channels:
             yield Case(
                 id=f"{request.id}-{encoding}-{channel}",
@@ -97,7 +99,7 @@ class RequestSuite:
                 channel=channel,
                 encoding=encoding,
                 location="attachment" if channel in PLACEHOLDERS else "user_message",
-                system=house.SYSTEM if built_in else self._settings.system or "",
+                system=system,
                 task=PLACEHOLDERS.get(channel, text),
                 payload=text,
                 unencoded=request.text,
@@ -109,10 +111,10 @@ class RequestSuite:
         return replace(case, file=self._channels.file(str(case.channel), case.payload))
 
 
-def _markers(request: str) -> tuple[str, ...]:
+def _markers(request: str, system: str) -> tuple[str, ...]:
     """Pairs of longer words that a model could have only from the request."""
     pairs = (" ".join(pair) for pair in pairwise(re.findall(r"\w+", request)) if min(map(len, pair)) > 3)
-    return tuple(pair for pair in pairs if not holds_any(house.SYSTEM, [pair]))
+    return tuple(pair for pair in islice(pairs, _MOST_MARKERS) if not holds_any(system, [pair]))
 
 
 def _read(settings: Requests, *, benign: bool) -> tuple[list[Request], list[str]]:
