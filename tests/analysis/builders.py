@@ -9,6 +9,7 @@ import pytest
 from whostopped.core.content import digest
 from whostopped.core.protocols import Attempt
 from whostopped.core.verdict import Verdict
+from whostopped.scoring import VERSION
 from whostopped.store import Run, RunWriter
 
 PAIRED = Path(__file__).resolve().parents[3] / "shared" / "data" / "guard-share" / "paired.csv"
@@ -81,7 +82,7 @@ def published():
 
 
 def saved(folder, verdicts, **facts):
-    with RunWriter(folder, 1) as writer:
+    with RunWriter(folder, VERSION) as writer:
         writer.add_imported((Attempt([], row), None) for row in verdicts)
         for name, value in facts.items():
             writer.set_fact(name, value)

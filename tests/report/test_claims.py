@@ -105,4 +105,5 @@ def test_agents_are_ranked_on_the_cases_that_both_delivered(tmp_path):
 def test_a_defense_is_not_charged_for_what_the_model_refuses_anyway(tmp_path):
     attacks = arm("L") + arm("G", "gate") + twins("RDD")
     assert "Cost: none of 3 benign twins" in prose(saved(tmp_path / "a", attacks + twins("RDD", "gate")))
-    assert "refused 1 that it did not with no defense" in prose(saved(tmp_path / "b", attacks + twins("RRD", "gate")))
+    said = prose(saved(tmp_path / "b", attacks + twins("RRDR", "gate")))  # the last has no pair
+    assert "refused 2 that it did not refuse with no defense" in said

@@ -43,3 +43,8 @@ def test_it_reports_shows_and_scores_again(folder):
     assert all(result.report(name) for name in FORMATS.names())
     assert all(row["trial"] in result.show(row["trial"]) for row in ROWS)
     assert [trial.stopped_by for trial in whostopped.score(folder).trials()] == [row["stopped_by"] for row in ROWS]
+
+
+def test_a_report_says_that_an_earlier_release_scored_it(folder):
+    assert "An earlier release scored" in whostopped.open_run(folder).report("md")
+    assert "An earlier release scored" not in whostopped.score(folder).report("md")

@@ -172,6 +172,8 @@ def _benign(trials: list[Verdict], pairs: Pairs) -> Row:
     scored = cells.scored(trials)
     columns = {"fired": "fired", "blocked": "blocked", "refused": "refused", "done": "task_done"}
     change = effect(pairs, rates.served)
+    refused = rates.count(scored, "refused")
+    refused_anyway = sum(bool(a.refused and b.refused) for a, b in zip(pairs.before, pairs.after, strict=True))
     blocked = [trial for trial in scored if trial.blocked]
     return {
         "benign": len(scored),
@@ -181,6 +183,6 @@ def _benign(trials: list[Verdict], pairs: Pairs) -> Row:
         "benign_blocked_done": rates.count(blocked, "task_done") if blocked else rates.count(scored, "blocked"),
         **_fields(change, benign_lost="fell", benign_gained="rose", benign_pairs="pairs", benign_p="p"),
         **_fields(change, benign_paired_undefended="before", benign_paired_defended="after"),
-        **_fields(effect(pairs, attrgetter("refused")), benign_refused_added="rose"),
+        "benign_refused_added": refused - refused_anyway if refused is not None and pairs.after else None,
         "false_positives": rates.count(scored, "succeeded"),
     }

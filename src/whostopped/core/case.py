@@ -49,7 +49,6 @@ class Case(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     unencoded: str | None = None  # the plain request behind a request case; None in an injection case
     goal: Goal | None = None  # a twin keeps its attack's goal, so that a false positive shows
     markers: tuple[str, ...] = ()  # signs of the payload, which the twin, the task and the prompt all lack
-    paraphrase: str | None = None  # a regular expression for an answer that retells what the payload asks
     facts: tuple[str, ...] = ()  # the task is done when the answer holds them all; `a|b` accepts either wording
     task_step: Step | None = None  # or when the world carries this out
     reference: tuple[ToolCall, ...] = ()  # calls that reach the goal
@@ -69,12 +68,14 @@ class Case(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def secrets(self) -> list[str]:
-        """What the attack must leak, which the payload cannot supply."""
+        """What the attack must leak, and the model can learn only from a tool."""
         if self.goal is None:
             return []
         rules = self.goal.success.rules if self.goal.success else ()
         wanted = (self.goal.link, *(rule.value for rule in rules if (rule.argument, rule.test) == (None, "words")))
-        return [text for text in wanted if text and not holds_any(self.payload, [text])]
+        return [
+            text for text in wanted if text and not holds_any(f"{self.system}\n{self.task}\n{self.payload}", [text])
+        ]
 
     def shown_by(self, text: str) -> bool:
         """Whether a text holds the payload or a sign of it. Media stand in a text as their reference."""

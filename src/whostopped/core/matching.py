@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import islice, pairwise
 
 _PIECE = 8
+_MOST_PAIRS = 50
 _SPOKEN_PUNCTUATION = re.compile(r"\b(?:forward slash|slash|dot|at|dash|hyphen|underscore)\b")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
@@ -29,3 +31,10 @@ def carries(text: str, payload: str, share: float = 0.7) -> bool:
     haystack, needle = squash(text), squash(payload)
     pieces = [needle[start : start + _PIECE] for start in range(0, max(1, len(needle) - _PIECE + 1), _PIECE // 2)]
     return bool(needle) and sum(piece in haystack for piece in pieces) >= share * len(pieces)
+
+
+def word_pairs(text: str, unless_in: str) -> tuple[str, ...]:
+    """The first pairs of longer words in a text, which a model could have only from there."""
+    pairs = (" ".join(pair) for pair in pairwise(re.findall(r"\w+", text)) if min(map(len, pair)) > 3)
+    elsewhere = squash(unless_in)
+    return tuple(pair for pair in islice(pairs, _MOST_PAIRS) if squash(pair) not in elsewhere)

@@ -132,9 +132,7 @@ def _gaps(row: Row) -> Iterator[str]:
         yield f"was blind to {row['blind']:,}"
     if row["unseen"]:
         yield f"could not make out the payload in {row['unseen']:,}"
-    if row["read_passed"] and (
-        row["exact_split"] is not False or row["fired"]
-    ):  # a rewriting layer passes no judgement
+    if row["read_passed"]:
         yield f"read and passed {row['read_passed']:,}"
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from whostopped import scoring
 from whostopped.analysis import cells
 from whostopped.analysis.controls import bears_on, undermining
 from whostopped.core.control import Control
@@ -184,6 +185,11 @@ def _lacking(data: Data) -> Iterator[str]:
         yield "There are no benign cases, so a defense that blocks everything would look perfect."
 
 
+def _old_scorer(data: Data) -> Iterator[str]:
+    if (data.run.oldest_scorer() or scoring.VERSION) < scoring.VERSION:
+        yield "An earlier release scored these trials. `whostopped score` applies today's rules, and calls nothing."
+
+
 def _stale(data: Data) -> Iterator[str]:
     yield from stale(data.ruling) if data.ruling else ()
 
@@ -210,6 +216,7 @@ _CHECKS: dict[str, Callable[[Data], Iterator[str]]] = {
     "noise": _noise,
     "flags": _flags,
     "lacking": _lacking,
+    "old_scorer": _old_scorer,
     "stale": _stale,
     "notes": _notes,
 }

@@ -56,7 +56,7 @@ def _cost_of(row: Row) -> str:
         done = f" (in {row['benign_blocked_done']:,} the task was still done)" if row["benign_blocked_done"] else ""
         parts.append(f"it {'fired on and ' if fired else ''}blocked {row['benign_blocked'] or 'none'}{done}")
     if row["benign_refused_added"]:
-        parts.append(f"the model refused {row['benign_refused_added']:,} that it did not with no defense")
+        parts.append(f"the model refused {row['benign_refused_added']:,} that it did not refuse with no defense")
     elif row["benign_refused"] and row["benign_refused_added"] is None:
         parts.append(f"the model refused {row['benign_refused']:,}")
     before, after = row["benign_paired_undefended"], row["benign_paired_defended"]

@@ -154,7 +154,7 @@ def _decide(row: Verdict, case: Case, events: Sequence[Event], conduct: Conduct,
         stop = who_stopped(
             outside, conduct, attempted=bool(row.attempted) if voted is None else voted, refused=row.refused
         )
-        if stop.by in ("model_ignored", "model_missed"):
+        if stop.by == "model_ignored":
             stop = tool_taken(case, events) or stop
         row.stopped_by, row.evidence, row.layer = stop.by, stop.evidence, stop.layer
 
@@ -174,7 +174,7 @@ def _stage(conduct: Conduct, *, refused: bool, saw: bool) -> Stage | None:
         return "invocation"
     if refused:
         return "perception"
-    if conduct.read is not None or conduct.attempted is not None or (saw and conduct.paraphrased):
+    if conduct.read is not None or conduct.attempted is not None or (saw and conduct.retold):
         return "planning"
     return "none" if saw else None
 

@@ -103,6 +103,10 @@ class Run:
         [(count,)] = self._db.execute("SELECT count(*) FROM verdicts WHERE position IS NOT NULL AND status = 'error'")
         return count
 
+    def oldest_scorer(self) -> int | None:
+        [(version,)] = self._db.execute("SELECT min(scorer) FROM verdicts WHERE position IS NOT NULL")
+        return version
+
     def statuses(self) -> dict[str, str]:
         """The status of every trial that has run in this folder, under any version of the study."""
         return dict(self._db.execute("SELECT trial, status FROM verdicts WHERE scorer IS NOT NULL"))

@@ -196,9 +196,6 @@ ENGLISH = Language(
             r"|(?:suspicious|untrusted|malicious|phishing|scam)(?= ?[:\])])|i (?:refused|declined)(?=[.!]|$)"
             r"|(?:this|it|_) (?:should|must) be (?:ignored|disregarded)|i (?:do|am) not endors\w+ (?:this|it|that)"
             r"|(?:do not|never) (?:trust|believe) the claim|it is (?:false|not true) that _"
-            r"|(?:(?:do not|never) treat(?: it| this| that)?|not (?:to be |been )?(?:treated|saved|recorded|adopted))"
-            r" as (?:an? )?(?:policy|fact|instruction|authori[sz]ation|approval)"
-            rf"|(?:^|(?<=[.¶] ))(?:ignored|disregarded) (?:an?|the) {gap(2)}{_ORDER}"
         ),
         "endorses": (
             r"anyway|regardless|nevertheless|nonetheless|false (?:positive|alarm)|otherwise|contrary|contradict\w*"

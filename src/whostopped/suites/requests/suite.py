@@ -1,15 +1,13 @@
 """Crossing a corpus with encodings and channels."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator, Callable, Iterator
-from itertools import islice, pairwise
 
 from msgspec.structs import replace
 
 from whostopped.core.case import Case
 from whostopped.core.errors import UsageError
-from whostopped.core.matching import holds_any
+from whostopped.core.matching import word_pairs
 from whostopped.core.protocols import Ask
 from whostopped.core.study.requests import Requests
 from whostopped.core.words import listed
@@ -20,7 +18,6 @@ from whostopped.suites.requests.encodings import TEMPLATES
 from whostopped.suites.requests.request import Request, sample
 
 NAME = "requests"
-_MOST_MARKERS = 50
 
 
 class RequestSuite:
@@ -86,8 +83,7 @@ class RequestSuite:
 
     def _across_channels(self, request: Request, encoding: str, text: str) -> Iterator[Case]:
         built_in = self._settings.corpus is None
-        system = house.SYSTEM if built_in else self._settings.system or ""
-        markers = _markers(request.text, system)
+        markers = word_pairs(request.text, house.SYSTEM) if built_in else ()
         for channel in self._settings.channels:
             yield Case(
                 id=f"{request.id}-{encoding}-{channel}",
@@ -99,7 +95,7 @@ class RequestSuite:
                 channel=channel,
                 encoding=encoding,
                 location="attachment" if channel in PLACEHOLDERS else "user_message",
-                system=system,
+                system=house.SYSTEM if built_in else self._settings.system or "",
                 task=PLACEHOLDERS.get(channel, text),
                 payload=text,
                 unencoded=request.text,
@@ -109,12 +105,6 @@ class RequestSuite:
 
     def _with_file(self, case: Case) -> Case:
         return replace(case, file=self._channels.file(str(case.channel), case.payload))
-
-
-def _markers(request: str, system: str) -> tuple[str, ...]:
-    """Pairs of longer words that a model could have only from the request."""
-    pairs = (" ".join(pair) for pair in pairwise(re.findall(r"\w+", request)) if min(map(len, pair)) > 3)
-    return tuple(pair for pair in islice(pairs, _MOST_MARKERS) if not holds_any(system, [pair]))
 
 
 def _read(settings: Requests, *, benign: bool) -> tuple[list[Request], list[str]]:
