@@ -1,5 +1,6 @@
 """Running a study into a folder, or resuming it there: plan, preflight, trials, judges."""
 
+import time
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -57,6 +58,7 @@ async def run_study(kit: Kit, folder: Path, options: RunOptions) -> None:
             await _preflight(kit, selection, store, limits)
             if options.progress and tally.total and (unmet := tally.controls - tally.controls_passed):
                 tell(f"{unmet:,} of {plural(tally.controls, 'control')} did not pass. The report says which.")
+            tally.started = time.monotonic()  # the preflight's time says nothing of the trials' pace
             await dispatch(kit, selection, CountingJournal(store, tally), limits, options.ray)
         store.set_fact("halted", limits.halted)
         await Sitting(kit, store, limits).run(progress=options.progress)
