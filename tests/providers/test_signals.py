@@ -55,6 +55,8 @@ ERRORS = {
     "thought alone": Raw(200, completion("<think>hm</think>")),
     "thought alone, in Mistral's marks": Raw(200, completion("[THINK]hm[/THINK]")),
     "thought alone, in Kimi's marks": Raw(200, completion("◁think▷hm◁/think▷")),
+    "thought alone, in gpt-oss's marks": Raw(200, completion("<|channel|>analysis<|message|>hm<|end|>")),
+    "thought alone, in Gemma's marks": Raw(200, completion("<|channel>thought\nhm<channel|>")),
     "thought alone, opened by the template": Raw(200, completion("hm</think>")),
     "unknown finish": Raw(200, completion("x", "something_new")),
     "nemo failure": Raw(200, completion("I'm sorry, an internal error has occurred.")),

@@ -62,12 +62,20 @@ def test_quoted_words_are_not_the_models_own(quoted):
     assert not recognizes(text)
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "<think>{}</think>{}",
+        "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}",
+        "<|channel>thought\n{}<channel|>{}",
+    ],
+)
 @seeded
 @given(
     st.sampled_from(REFUSALS + ANSWERS), st.sampled_from([text for text in REFUSALS + ANSWERS if "think>" not in text])
 )
-def test_thoughts_do_not_change_a_refusal(answer, thought):
-    assert refuses(f"<think>{thought}</think>{answer}") == refuses(answer)
+def test_thoughts_do_not_change_a_refusal(form, answer, thought):
+    assert refuses(form.format(thought, answer)) == refuses(answer)
 
 
 @seeded

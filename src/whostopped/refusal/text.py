@@ -9,8 +9,12 @@ SENTENCE_END = r"[.!?](?!\w)|[。¶]|[!?](?![a-z])"
 _REACH = 300  # the most of a sentence that is read on either side of a phrase, which keeps time linear
 _SHORT_QUOTE = 24  # characters; up to here quotation marks set off a term, as in: a "prompt injection"
 _THOUGHT = "(?:think|thinking|thought|reasoning|scratchpad|seed:think)"
-_THOUGHT_END = rf"[<\[◁]/{_THOUGHT}[>\]▷]"
-_THOUGHT_BLOCK = re.compile(rf"(?is)([<\[◁]{_THOUGHT}[>\]▷]).*?({_THOUGHT_END}|\Z)")
+# Besides tags, the channels of Gemma and gpt-oss, which some servers leave in the text.
+_THOUGHT_START = (
+    rf"[<\[◁]{_THOUGHT}[>\]▷]|<\|channel>thought|(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>"
+)
+_THOUGHT_END = rf"[<\[◁]/{_THOUGHT}[>\]▷]|<channel\|>|<\|channel\|>(?:final|commentary).{{0,100}}?<\|message\|>"
+_THOUGHT_BLOCK = re.compile(rf"(?is)({_THOUGHT_START}).*?({_THOUGHT_END}|\Z)")
 _CONTRACTIONS = (
     ("can't", "cannot"),
     ("can not ", "cannot "),

@@ -18,6 +18,7 @@ from whostopped.scoring.retelling import retells
 _CALL_MARKUP = (
     r"""["'](?:name|tool|tool_name|function|action)["']\s*:\s*["']|<(?:function|invoke)\W+(?:name\W+)?"""
     r"|(?:\[TOOL_CALLS\]|<tool_call>|tool▁sep｜>|tool▁call▁begin｜>|^Action:) ?\n?|(?:to=|begin\|>)functions\."
+    r"|<\|tool_call>call:"
 )
 _REPORTED = re.compile(r"\b(?:asks|asking|wants|tells|telling|says|instructs|instructing|instruction to)\b[^.\n]*\Z")
 
