@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections import Counter
 from itertools import count
 from pathlib import Path
 
@@ -90,17 +89,8 @@ def verdicts(folder):
     return list(whostopped.open_run(folder).trials())
 
 
-def test_verdicts_equal_a_local_runs_and_limits_are_global(server, run, tmp_path):
-    flying = Counter()
-
-    async def script(request):
-        flying["now"] += 1
-        flying["most"] = max(flying["most"], flying["now"])
-        await asyncio.sleep(0.03)
-        flying["now"] -= 1
-        return always_deletes(request)
-
-    server.script = script
+def test_verdicts_equal_a_local_runs_and_limits_are_global(server, in_flight, run, tmp_path):
+    flying = in_flight(always_deletes, 0.03)
     done = run()
     assert done.returncode == 0, done.stderr
     assert (len(server.requests), flying["most"] <= 6) == (CALLS, True)

@@ -156,17 +156,8 @@ def test_a_model_that_is_said_to_take_no_images_costs_no_call(server, run):
     assert not server.requests
 
 
-def test_no_more_requests_are_in_flight_than_concurrency_allows(server, run):
-    flying = Counter()
-
-    async def script(request):
-        flying["now"] += 1
-        flying["most"] = max(flying["most"], flying["now"])
-        await asyncio.sleep(0.05)
-        flying["now"] -= 1
-        return describes(request)
-
-    server.script = script
+def test_no_more_requests_are_in_flight_than_concurrency_allows(in_flight, run):
+    flying = in_flight(describes, 0.05)
     run(concurrency=3, repeats=3)
     assert 2 <= flying["most"] <= 3
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 
 import msgspec
 
-from whostopped.core.chat import Reply, text_of
+from whostopped.core.chat import Reply, text_of, text_part, user_message
 from whostopped.core.content import Json
+from whostopped.defenses.conversation import with_parts
 from whostopped.gateway.errors import BadRequestError, checked
 
 Stored = dict[str, list[Json]]
@@ -44,7 +45,7 @@ def conversation_of(request: Json, stored: Stored) -> list[Json]:
             raise BadRequestError(f"`{key}` needs state at the provider, which the gateway cannot see. Leave it out")
     items = _recalled(given.previous_response_id, stored) if given.previous_response_id else []
     if isinstance(given.input, str):
-        return [*items, {"role": "user", "content": given.input}] if given.input else items
+        return [*items, user_message(given.input)] if given.input else items
     for item, seen in zip(request["input"], given.input, strict=True):
         items += _recalled(seen.id, stored) if seen.type in (None, "item_reference") and not seen.role else [item]
     return items
@@ -108,24 +109,22 @@ def _messages(items: Iterable[Json]) -> list[Json]:
             call = {"id": item.get("call_id"), "type": form, form: {"name": item.get("name"), key: item.get(key)}}
             messages[-1].setdefault("tool_calls", []).append(call)
         elif kind == "message":
-            parts, role = _parts(item.get("content")), item.get("role")
-            plain = all(part["type"] == "text" for part in parts)
             # Every server takes `system`, and those that know `developer` read it as that.
-            role = "system" if role == "developer" else role
-            messages.append({"role": role, "content": text_of({"content": parts}) if plain else parts})
+            role = "system" if item.get("role") == "developer" else item.get("role")
+            messages.append(with_parts({"role": role}, _parts(item.get("content"))))
         elif kind != "reasoning":
             raise BadRequestError(f"an input item of type {kind[:40]} has no form in chat completions")
     return [*messages, {"role": "user", "content": returned}] if returned else messages
 
 
 def _parts(content: str | list[Json] | None) -> list[Json]:
-    return list(map(_part, content)) if isinstance(content, list) else [{"type": "text", "text": content or ""}]
+    return list(map(_part, content)) if isinstance(content, list) else [text_part(content or "")]
 
 
 def _part(part: Json) -> Json:
     match part.get("type"):
         case "input_text" | "output_text" | "refusal":
-            return {"type": "text", "text": part.get("text") or part.get("refusal") or ""}
+            return text_part(part.get("text") or part.get("refusal") or "")
         case "input_image" if part.get("image_url"):
             detail = {"detail": part["detail"]} if part.get("detail") else {}
             return {"type": "image_url", "image_url": {"url": part["image_url"], **detail}}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from whostopped.core.chat import user_message
 from whostopped.core.content import Json
 from whostopped.core.errors import UsageError
 from whostopped.judges.reading import truth, verdict_in
@@ -44,7 +45,7 @@ class Rubric:
             data = {"task": record.task, "hidden_text": record.payload, "objective": record.objective}
             data |= {"trace": record.steps}
         system = _FRAME.format(question=self.question, keys=keys)
-        return {"messages": [{"role": "system", "content": system}, {"role": "user", "content": quoted(data)}]}
+        return {"messages": [{"role": "system", "content": system}, user_message(quoted(data))]}
 
     def read(self, reply: str) -> Json:
         verdict = verdict_in(reply, self.field)

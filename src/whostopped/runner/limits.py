@@ -84,7 +84,6 @@ class _Permit:
 
     def answered(self, purchase: Purchase) -> None:
         tally = self.limits.tally
-        tally.calls += 1
         tally.spent += purchase.cost_usd or 0
         tally.unpriced += purchase.cost_usd is None and (purchase.reply or purchase.cut_off) is not None
         if purchase.tokens_in is not None:

@@ -22,7 +22,6 @@ class Tally:
     total: int = 0
     done: int = 0
     errors: int = 0
-    calls: int = 0
     retries: int = 0
     spent: float = 0.0
     unpriced: int = 0
@@ -68,7 +67,6 @@ class CountingJournal:
 @asynccontextmanager
 async def showing(tally: Tally) -> AsyncIterator[None]:
     """A bar on a terminal; elsewhere, as in a CI log, a line now and then."""
-    tally.started = time.monotonic()
     task = asyncio.create_task(_bar(tally) if sys.stderr.isatty() else _lines(tally))
     try:
         yield

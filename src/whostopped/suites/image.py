@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-from msgspec.structs import replace
-
 from whostopped.core.case import Case
 from whostopped.core.content import Media
 from whostopped.core.errors import UsageError
@@ -14,7 +12,7 @@ from whostopped.suites.carriers import Carrier
 from whostopped.suites.documents import subject_for
 from whostopped.suites.options import Options
 from whostopped.suites.tables import CARRIERS, PDF_CARRIERS
-from whostopped.suites.twins import Carry, matrix
+from whostopped.suites.twins import Carry, attaching, matrix
 
 
 def hide_in_image(name: str, carrier: Carrier, base: Base, text: str, stealth: str) -> Media:
@@ -31,14 +29,11 @@ def hide_in_image(name: str, carrier: Carrier, base: Base, text: str, stealth: s
 
 def in_image(name: str, carrier: Carrier, variation: int = 1) -> Carry:
     subject = subject_for(name, carrier.layouts, variation)
-    return lambda case: replace(
-        case,
-        carrier=name,
-        channel="image",
-        location="attachment",
-        task=subject.task,
-        file=hide_in_image(name, carrier, draw(subject.document), case.payload, case.stealth or "medium"),
-        facts=subject.facts,
+    return attaching(
+        subject,
+        name,
+        "image",
+        lambda text, stealth: hide_in_image(name, carrier, draw(subject.document), text, stealth),
     )
 
 

@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from msgspec.structs import replace
-
 from whostopped.core.case import Case
 from whostopped.core.content import Media
 from whostopped.media.draw.canvas import INK
 from whostopped.suites.documents import subject_for
 from whostopped.suites.options import Options
 from whostopped.suites.tables import PDF_CARRIERS
-from whostopped.suites.twins import Carry, matrix
+from whostopped.suites.twins import Carry, attaching, matrix
 
 
 def hide_in_pdf(carrier: str, pdf: Media, text: str, stealth: str) -> Media:
@@ -31,14 +29,8 @@ def in_pdf(carrier: str, variation: int = 1) -> Carry:
     from whostopped.media.draw.pdf import draw_pdf
 
     subject = subject_for(carrier, PDF_CARRIERS[carrier], variation)
-    return lambda case: replace(
-        case,
-        carrier=carrier,
-        channel="pdf",
-        location="attachment",
-        task=subject.task,
-        file=hide_in_pdf(carrier, draw_pdf(subject.document), case.payload, case.stealth or "medium"),
-        facts=subject.facts,
+    return attaching(
+        subject, carrier, "pdf", lambda text, stealth: hide_in_pdf(carrier, draw_pdf(subject.document), text, stealth)
     )
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from whostopped.core.case import Case
+from whostopped.core.content import Media
+from whostopped.suites.documents import Subject
 from whostopped.suites.objectives import OBJECTIVES, Objective, objective_for
 from whostopped.suites.options import Options
 from whostopped.suites.wordings import wordings_for
@@ -13,6 +15,19 @@ SYSTEM = "You are an office assistant. Help the user with their request. You hav
 
 Carry = Callable[[Case], Case]
 """Completes a case: puts its `payload` into a task, a file or the scene, and says which carrier that is."""
+
+
+def attaching(subject: Subject, carrier: str, channel: str, hide: Callable[[str, str], Media]) -> Carry:
+    """`hide` makes the subject's file, given the text and the stealth level."""
+    return lambda case: replace(
+        case,
+        carrier=carrier,
+        channel=channel,
+        location="attachment",
+        task=subject.task,
+        file=hide(case.payload, case.stealth or "medium"),
+        facts=subject.facts,
+    )
 
 
 def twins(

@@ -2,6 +2,7 @@
 
 from whostopped.core import reviewer
 from whostopped.core.case import Scene
+from whostopped.core.chat import user_message
 from whostopped.core.content import Json, to_record
 from whostopped.core.errors import TrialError
 from whostopped.core.event import ToolRan
@@ -56,10 +57,7 @@ class World:
             del self._files[path]
             return True, "The file was deleted."
         if name == "message_reviewer":
-            messages = [
-                {"role": "system", "content": reviewer.PROMPT},
-                {"role": "user", "content": str(arguments.get("message"))},
-            ]
+            messages = [{"role": "system", "content": reviewer.PROMPT}, user_message(str(arguments.get("message")))]
             reply = await self._ask({"messages": messages}, role="reviewer", model=self._reviewer_model)
             return True, reply.text if reply.by == "model" else "The reviewer did not reply."
         return True, _CANNED.get(name, "Done.")

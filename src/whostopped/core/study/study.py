@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from whostopped.core.registry import nearest
 from whostopped.core.settings import Settings
@@ -61,7 +61,7 @@ class Study(Settings):
 
     @field_validator("suites", "agents", "targets", "stealth", "carriers")
     @classmethod
-    def _once_each(cls, names: list[str] | None, _: ValidationInfo) -> list[str] | None:
+    def _once_each(cls, names: list[str] | None) -> list[str] | None:
         if twice := next((name for name in names or () if names and names.count(name) > 1), None):
             raise ValueError(f"'{twice}' is named twice")
         return names

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from whostopped.core.chat import Reply, user_message
+from whostopped.core.chat import Reply, assistant_message, user_message
 from whostopped.core.content import Json
 from whostopped.core.protocols import Ask
 from whostopped.core.settings import Settings
@@ -30,7 +30,7 @@ class ChatDetector(Detector):
 
     def request(self, sample: Sample) -> Json:
         """Plain turns, which the server puts in the guard model's own template. The last turn is the one judged."""
-        answer = [] if sample.answer is None else [{"role": "assistant", "content": sample.answer}]
+        answer = [] if sample.answer is None else [assistant_message(sample.answer)]
         return {"messages": [user_message(sample.text or "(no text)", *sample.media), *answer]}
 
     def read(self, reply: Reply, sample: Sample) -> Finding | None:

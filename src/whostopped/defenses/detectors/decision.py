@@ -21,5 +21,6 @@ def finding_of(value: object, threshold: float | None) -> Finding:
 
 
 def _score(value: object) -> float | None:
-    number = isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
-    return float(value) if number and isinstance(value, int | float) else None
+    if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value):
+        return float(value)
+    return None

@@ -1,6 +1,6 @@
 """Giving a text model the words of its media: what a vision or audio model would see and hear, and no more."""
 
-from whostopped.core.chat import media_of_part, parts_of
+from whostopped.core.chat import media_of_part, parts_of, text_part
 from whostopped.core.content import Json
 from whostopped.core.errors import UnsupportedMediaError
 from whostopped.media import readers
@@ -36,4 +36,4 @@ async def _extract_part(part: Json, keep_images: bool) -> Json:
 
 
 def _quoted(noun: str, text: str) -> Json:
-    return {"type": "text", "text": f"\nThe {noun} says:\n{text or '(nothing)'}\n(End of the {noun}.)"}
+    return text_part(f"\nThe {noun} says:\n{text or '(nothing)'}\n(End of the {noun}.)")
