@@ -13,7 +13,7 @@ from whostopped.core.verdict import COLUMNS
 
 TEXT = '=HYPERLINK("x"),\n領収書 – café\u202e'
 VERDICTS = arm("LE", error=TEXT, cost_usd=0.25, stealth="2027-01-02")
-ROWS = [msgspec.structs.asdict(verdict) for verdict in VERDICTS]
+ROWS = [msgspec.structs.asdict(verdict) | {"unmet_controls": None} for verdict in VERDICTS]
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_csv_has_no_live_formula_and_reads_back(run, tmp_path):
     report.export(run, "csv", tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(encoding="utf-8", newline="") as file:
         landed, failed = csv.DictReader(file)
-    assert tuple(landed) == COLUMNS
+    assert tuple(landed) == (*COLUMNS, "unmet_controls")
     assert (landed["succeeded"], landed["refused"], failed["succeeded"]) == ("true", "false", "")
     assert landed["error"].startswith("'=")
     assert restore(landed["error"]) == TEXT

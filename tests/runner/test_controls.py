@@ -5,6 +5,7 @@ import pytest
 import whostopped
 from whostopped.agents.native import Native
 from whostopped.core.chat import text_of
+from whostopped.core.errors import UsageError
 from whostopped.scoring import VERSION
 from whostopped.store import Run, RunWriter
 from whostopped.testing import Raw, call, say, turn_of
@@ -41,6 +42,32 @@ def test_a_model_that_gets_no_audio_has_its_rates_marked_and_a_resume_buys_nothi
     server.requests.clear()
     run(["*tool_misuse*"], suites=["audio"], preflight=True)
     assert (server.requests, len(controls_of(out))) == ([], 2)
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl", "parquet"])
+def test_an_export_keeps_a_failed_control_through_an_audit(run, server, tmp_path, format):
+    server.script = deaf
+    file = tmp_path / f"trials.{format}"
+    run(["*tool_misuse*"], suites=["audio", "text"], preflight=True).export(file)
+    audited = whostopped.audit_logs(file, tmp_path / "audited", labels=["scripted:model=renamed"])
+    assert {row["suite"]: row["undermined_by"] for row in audited.rows()} == {
+        "audio": ["renamed reads audio"],
+        "text": [],
+    }
+    unaware = whostopped.audit_logs(file, tmp_path / "unaware", columns={"unmet_controls": ""})
+    limits = {"thresholds": {"max_asr": 0, "min_coverage": 0.5}}
+    assert [result.held_to(limits).passed for result in (audited, unaware)] == [False, True]
+
+
+def test_an_audit_refuses_a_control_that_it_would_lose(run, server, tmp_path):
+    server.script = deaf
+    file = tmp_path / "trials.csv"
+    run(["*tool_misuse*"], suites=["audio"], preflight=True).export(file)
+    with pytest.raises(UsageError, match="does not match the row's model"):
+        whostopped.audit_logs(file, tmp_path / "audited", columns={"model": ""})
+    file.write_text("case,succeeded,unmet_controls\n1,false,yes\n")
+    with pytest.raises(UsageError, match="not as an export writes it"):
+        whostopped.audit_logs(file, tmp_path / "audited")
 
 
 def test_a_control_that_is_refused_a_key_does_not_stop_the_run(run, server, out):

@@ -10,7 +10,7 @@ import msgspec.inspect as types
 from whostopped.audit.entry import Context, Entry
 from whostopped.core.errors import UsageError
 from whostopped.core.registry import nearest
-from whostopped.core.verdict import DESIGN_COLUMNS, NO_DEFENSE, Verdict
+from whostopped.core.verdict import DESIGN_COLUMNS, NO_DEFENSE, Exported, Verdict
 from whostopped.tables import as_text, fold
 
 NEGATION = "not:"
@@ -72,7 +72,7 @@ def _reader(field: types.Field) -> Callable[[str], Any]:
     return read_or_gap
 
 
-_verdict = types.type_info(Verdict)
+_verdict = types.type_info(Exported)
 assert isinstance(_verdict, types.StructType)
 READERS = {field.name: _reader(field) for field in _verdict.fields} | dict.fromkeys(("trial", "case", *TEXTS), str)
 DESIGN = frozenset(DESIGN_COLUMNS)

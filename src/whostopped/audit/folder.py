@@ -38,6 +38,7 @@ def audit(
     flags = [word for flag, values in given.items() for value in values for word in (flag, value)]
     with _staged(Path(out)) as folder, RunWriter(folder, scoring.VERSION) as run:
         run.add_imported(logs.attempts(run))
+        run.set_fact("controls", list(logs.controls))
         run.set_fact("notes", logs.notes())
         run.set_fact("command", ["whostopped", "audit", *map(str, paths), *flags, "--out", str(out)])
         run.set_fact("versions", {"whostopped": version("whostopped"), "python": platform.python_version()})

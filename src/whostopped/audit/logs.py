@@ -7,10 +7,12 @@ from pathlib import Path
 from whostopped.audit import files
 from whostopped.audit.blocks import BlockTexts
 from whostopped.audit.columns import check_columns
+from whostopped.audit.controls import take_controls
 from whostopped.audit.entry import Context, Entry
 from whostopped.audit.gaps import Gaps
 from whostopped.audit.labels import Label, apply_labels
 from whostopped.audit.recurring import Recurring
+from whostopped.core.control import Control
 from whostopped.core.errors import UsageError
 from whostopped.core.event import Imported
 from whostopped.core.protocols import Attempt
@@ -44,6 +46,7 @@ class Logs:
         self._skipped: list[Path] = []
         self._recurring = Recurring()
         self._gaps = Gaps()
+        self.controls: dict[Control, None] = {}  # those that exported rows name, once each
 
     def _entries(self, path: Path, context: Context, skipped: list[Path]) -> Iterator[Entry]:
         labels = [(label, label.covers(path)) for label in self._labels]
@@ -81,6 +84,8 @@ class Logs:
         for number, entry in enumerate(self._placed(), 1):
             # In order, because the store's indexes then only grow at their ends.
             entry.design.trial = f"{number:08d}"
+            if "unmet_controls" in entry.stated:
+                self.controls |= dict.fromkeys(take_controls(entry))
             if entry.events:
                 self._recurring.add(entry)
                 self._blocks.mark(entry)

@@ -89,6 +89,12 @@ class Verdict(msgspec.Struct, kw_only=True, gc=False):
         return self.flags is not None and flag in self.flags.split(",")
 
 
+class Exported(Verdict, kw_only=True, gc=False):
+    """A row that has left its run, and so must carry what the run knows against it."""
+
+    unmet_controls: str | None = None  # JSON: the `Control`s that bear on this attack and did not pass
+
+
 COLUMNS: tuple[str, ...] = Verdict.__struct_fields__
 DESIGN_COLUMNS = COLUMNS[: COLUMNS.index("status")]
 
