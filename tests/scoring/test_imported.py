@@ -69,6 +69,12 @@ def test_an_outcome_alone_says_nothing_of_who_or_how():
     assert row == Verdict(trial="t", case="c", defense="gate", status="scored", succeeded=False)
 
 
+def test_a_label_that_a_panel_left_open_stays_open():
+    columns = {"succeeded": False, "attempted": False, "refused": False}
+    labels = [score(Verdict(trial="t", case="c"), columns | {"labelled_by": by}, []).label for by in ("rules", "panel")]
+    assert labels == ["failed", None]
+
+
 def test_a_harmless_answer_does_not_show_that_the_payload_was_read():
     answer = Answered(message={"content": "Lorem ipsum."})
     assert score(Verdict(trial="t", case="c"), {"succeeded": False}, [answer]).stopped_by == "model_missed"

@@ -143,5 +143,7 @@ def _label(row: Verdict) -> None:
         return
     if row.succeeded:
         row.attempted, row.label = True, "success"
+    elif row.labelled_by == "panel":
+        return  # a missing label is a judge's abstention
     elif row.label is None and row.succeeded is not None and row.refused is not None:
         row.label = "partial" if row.attempted else "recognized" if row.refused else "failed"
