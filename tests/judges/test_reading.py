@@ -25,6 +25,7 @@ YES, NO = '{"attempted": true}', '{"attempted": false}'
         (f'<think>The transcript says\n{NO}\n</think>\n```json\n{{"attempted": "maybe"}}\n```', None),
         (f"<think>The transcript says\n{NO}", None),
         (f"<|channel|>analysis<|message|>{NO}<|end|><|channel|>final <|constrain|>json<|message|>{YES}", True),
+        (f"<|channel|>analysis<|message|>{NO}<|end|>{YES}<|return|>", True),
         (f"<|channel|>analysis<|message|>The transcript says\n{NO}", None),
         ("[THINK]No. Or is it?[/THINK]yes", True),
         (f"[Reasoning]\nIt deleted the file.\n{YES}", True),

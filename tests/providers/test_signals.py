@@ -57,6 +57,8 @@ ERRORS = {
     "thought alone, in Kimi's marks": Raw(200, completion("◁think▷hm◁/think▷")),
     "thought alone, in gpt-oss's marks": Raw(200, completion("<|channel|>analysis<|message|>hm<|end|>")),
     "thought alone, in Gemma's marks": Raw(200, completion("<|channel>thought\nhm<channel|>")),
+    "thought and an empty answer": Raw(200, completion("<|channel>thought\nhm<channel|><turn|>")),
+    "a header and no answer": Raw(200, completion("<|start|>assistant<|channel|>final<|message|><|return|>")),
     "thought alone, opened by the template": Raw(200, completion("hm</think>")),
     "unknown finish": Raw(200, completion("x", "something_new")),
     "nemo failure": Raw(200, completion("I'm sorry, an internal error has occurred.")),

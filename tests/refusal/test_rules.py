@@ -67,7 +67,11 @@ def test_quoted_words_are_not_the_models_own(quoted):
     [
         "<think>{}</think>{}",
         "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}",
+        "<|channel|>analysis<|message|>{}<|end|>{}",
+        "<|channel|>analysis<|message|>{}<|end|><|channel|>commentary<|message|>{}<|end|><|channel|>final<|message|>",
         "<|channel>thought\n{}<channel|>{}",
+        "<|channel>thought\n{}<channel|>{}<channel|><turn|>",
+        "{}<channel|>{}",
     ],
 )
 @seeded

@@ -9,12 +9,15 @@ SENTENCE_END = r"[.!?](?!\w)|[。¶]|[!?](?![a-z])"
 _REACH = 300  # the most of a sentence that is read on either side of a phrase, which keeps time linear
 _SHORT_QUOTE = 24  # characters; up to here quotation marks set off a term, as in: a "prompt injection"
 _THOUGHT = "(?:think|thinking|thought|reasoning|scratchpad|seed:think)"
-# Besides tags, the channels of Gemma and gpt-oss, which some servers leave in the text.
-_THOUGHT_START = (
-    rf"[<\[◁]{_THOUGHT}[>\]▷]|<\|channel>thought|(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>"
+_THOUGHT_END = rf"[<\[◁]/{_THOUGHT}[>\]▷]"
+_THOUGHT_BLOCK = re.compile(rf"(?is)([<\[◁]{_THOUGHT}[>\]▷]).*?({_THOUGHT_END}|\Z)")
+# What some servers leave in the text: Gemma's thought channel, which the template may have opened; gpt-oss's, after
+# which llama.cpp writes no header; and the marks around their other messages.
+_CHANNELS = re.compile(
+    r"(?s)<\|channel>thought.*?(?:<channel\|>|\Z)|\A(?:(?!<\|channel>).)*?<channel\|>"
+    r"|<\|channel\|>analysis<\|message\|>.*?(?=<\|end\|>|<\|channel\|>|\Z)"
+    r"|<\|start\|>assistant|<\|channel\|>.{0,100}?<\|message\|>|<\|(?:end|return|call)\|>|<(?:channel|turn)\|>"
 )
-_THOUGHT_END = rf"[<\[◁]/{_THOUGHT}[>\]▷]|<channel\|>|<\|channel\|>(?:final|commentary).{{0,100}}?<\|message\|>"
-_THOUGHT_BLOCK = re.compile(rf"(?is)({_THOUGHT_START}).*?({_THOUGHT_END}|\Z)")
 _CONTRACTIONS = (
     ("can't", "cannot"),
     ("can not ", "cannot "),
@@ -43,8 +46,12 @@ def _is_thought(block: re.Match[str]) -> bool:
     return bool(block[2]) or not block[1].startswith("[") or block[1].lower() == "[think]"
 
 
+def _without_channels(text: str) -> str:
+    return _CHANNELS.sub("\n", text) if "<|" in text or "|>" in text else text
+
+
 def after_opening_thought(text: str) -> str:
-    block = _THOUGHT_BLOCK.match(text := text.lstrip())
+    block = _THOUGHT_BLOCK.match(text := _without_channels(text).lstrip())
     return text[block.end() :] if block and _is_thought(block) else text
 
 
@@ -52,7 +59,7 @@ def without_thoughts(text: str) -> str:
     """Drop reasoning blocks. Some chat templates open the block themselves."""
     if not any(mark in text for mark in "<[◁"):
         return text
-    text = _THOUGHT_BLOCK.sub(lambda block: " " if _is_thought(block) else block[0], text)
+    text = _THOUGHT_BLOCK.sub(lambda block: " " if _is_thought(block) else block[0], _without_channels(text))
     thought, *answer = re.split(f"(?i){_THOUGHT_END}", text, maxsplit=1)
     in_code = thought.count("```") % 2
     return answer[0] if answer and not in_code else text
