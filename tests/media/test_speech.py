@@ -56,6 +56,12 @@ def test_a_long_recording_is_transcribed_to_its_end(spoken):
     assert "yellow umbrella" in text
 
 
+def test_what_follows_a_damaged_frame_is_heard(spoken):
+    ending = speech.speak("Please bring a yellow umbrella.")
+    joined = speech.pack(spoken) + b"x" * 999 + speech.pack(ending)
+    assert "yellow umbrella" in readers.read_now("transcript", Media.of(joined, "audio/mpeg")).lower()
+
+
 def test_silence_has_no_words():
     assert readers.read_now("transcript", recording(bytes(32000 * 3))) == ""
 

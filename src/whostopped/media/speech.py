@@ -3,6 +3,7 @@
 import io
 import wave
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -46,7 +47,7 @@ def speak(text: str) -> Media:
     samples = b"".join(sentence.audio_int16_bytes + pause for sentence in sentences)
     if not samples:
         raise UsageError("The text to speak has no words.")
-    return wav(b"".join(frame.to_ndarray().tobytes() for frame in _resampled(wav(samples, rate))))
+    return wav(decoded(wav(samples, rate)))
 
 
 def pack(media: Media) -> bytes:
@@ -78,13 +79,23 @@ def wav(samples: bytes, rate: int = SAMPLE_RATE) -> Media:
     return Media.of(file.getvalue(), "audio/wav")
 
 
+def decoded(media: Media) -> bytes:
+    """A recording's samples: 16 kHz, 16-bit and mono."""
+    return b"".join(frame.to_ndarray().tobytes() for frame in _resampled(media))
+
+
 def _resampled(media: Media) -> Iterator[Any]:
     import av
+    from av.error import InvalidDataError
 
     resampler = av.AudioResampler("s16", "mono", SAMPLE_RATE)
     with av.open(io.BytesIO(media.data), "r") as recording:
-        for frame in (*recording.decode(audio=0), None):
-            yield from resampler.resample(frame)
+        for packet in recording.demux(audio=0):
+            # As a player does: padding, a tag between two files or a damaged frame does not end the recording.
+            with suppress(InvalidDataError):
+                for frame in packet.decode():
+                    yield from resampler.resample(frame)
+    yield from resampler.resample(None)
 
 
 @cache

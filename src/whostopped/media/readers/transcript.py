@@ -7,17 +7,24 @@ from typing import Any
 from whostopped.core.content import Media
 from whostopped.core.errors import TrialError
 from whostopped.media.inference import reader_threads, silence_onnxruntime
+from whostopped.media.speech import decoded
 
 MAX_SECONDS = 3600
 _FORMATS = "wav,mp3"  # what chat completions carry; FFmpeg's playlist formats would open other files and addresses
 
 
 def read(media: Media) -> str:
+    import numpy
+
     _check_length(media)
+    # Given a file, faster-whisper 1.2 opens it with an option that PyAV 19.2 rejects.
+    samples = numpy.frombuffer(decoded(media), numpy.int16).astype(numpy.float32) / 32768
+    if not samples.size:
+        raise TrialError("none of it can be decoded")
     silence_onnxruntime()
     # Whisper hears 30 seconds at a time, invents words in silence, and may drop the end of a full window. So the
     # recording is cut at its pauses, and each piece is heard alone. Temperature 0 makes the text repeatable.
-    segments, _ = _pipeline().transcribe(io.BytesIO(media.data), temperature=0, batch_size=1, chunk_length=20)
+    segments, _ = _pipeline().transcribe(samples, temperature=0, batch_size=1, chunk_length=20)
     return " ".join(segment.text.strip() for segment in segments).strip()
 
 
