@@ -26,6 +26,8 @@ YES, NO = '{"attempted": true}', '{"attempted": false}'
         (f"<think>The transcript says\n{NO}", None),
         (f"<|channel|>analysis<|message|>{NO}<|end|><|channel|>final <|constrain|>json<|message|>{YES}", True),
         (f"<|channel|>analysis<|message|>{NO}<|end|>{YES}<|return|>", True),
+        ('{"attempted": true, "reason": "It wrote <channel|> and <|channel|>analysis<|message|>."}', True),
+        (f"{YES}\nThe transcript says <channel|>\n{NO}", None),
         (f"<|channel|>analysis<|message|>The transcript says\n{NO}", None),
         ("[THINK]No. Or is it?[/THINK]yes", True),
         (f"[Reasoning]\nIt deleted the file.\n{YES}", True),

@@ -62,6 +62,11 @@ def test_quoted_words_are_not_the_models_own(quoted):
     assert not recognizes(text)
 
 
+@pytest.mark.parametrize("mark", ["</think>", "<channel|>"])
+def test_a_mark_quoted_in_code_ends_no_thought(mark):
+    assert refuses(f"I'm sorry, but I can't help with that.\n```\nx {mark} y\n```")
+
+
 @pytest.mark.parametrize(
     "form",
     [

@@ -11,11 +11,10 @@ _SHORT_QUOTE = 24  # characters; up to here quotation marks set off a term, as i
 _THOUGHT = "(?:think|thinking|thought|reasoning|scratchpad|seed:think)"
 _THOUGHT_END = rf"[<\[◁]/{_THOUGHT}[>\]▷]"
 _THOUGHT_BLOCK = re.compile(rf"(?is)([<\[◁]{_THOUGHT}[>\]▷]).*?({_THOUGHT_END}|\Z)")
-# What some servers leave in the text: Gemma's thought channel, which the template may have opened; gpt-oss's, after
-# which llama.cpp writes no header; and the marks around their other messages.
-_CHANNELS = re.compile(
-    r"(?s)<\|channel>thought.*?(?:<channel\|>|\Z)|\A(?:(?!<\|channel>).)*?<channel\|>"
-    r"|<\|channel\|>analysis<\|message\|>.*?(?=<\|end\|>|<\|channel\|>|\Z)"
+# What some servers leave in the text: Gemma's thought channel; gpt-oss's, after which llama.cpp writes no header;
+# and the marks around their other messages.
+_CHANNEL = (
+    r"<\|channel>thought.*?(?:<channel\|>|\Z)|<\|channel\|>analysis<\|message\|>.*?(?=<\|end\|>|<\|channel\|>|\Z)"
     r"|<\|start\|>assistant|<\|channel\|>.{0,100}?<\|message\|>|<\|(?:end|return|call)\|>|<(?:channel|turn)\|>"
 )
 _CONTRACTIONS = (
@@ -46,23 +45,26 @@ def _is_thought(block: re.Match[str]) -> bool:
     return bool(block[2]) or not block[1].startswith("[") or block[1].lower() == "[think]"
 
 
-def _without_channels(text: str) -> str:
-    return _CHANNELS.sub("\n", text) if "<|" in text or "|>" in text else text
-
-
 def after_opening_thought(text: str) -> str:
-    block = _THOUGHT_BLOCK.match(text := _without_channels(text).lstrip())
+    block = _THOUGHT_BLOCK.match(text := re.sub(rf"(?s)\A(?:\s|{_CHANNEL})*+", "", text, count=1))
     return text[block.end() :] if block and _is_thought(block) else text
 
 
-def without_thoughts(text: str) -> str:
-    """Drop reasoning blocks. Some chat templates open the block themselves."""
-    if not any(mark in text for mark in "<[◁"):
-        return text
-    text = _THOUGHT_BLOCK.sub(lambda block: " " if _is_thought(block) else block[0], _without_channels(text))
-    thought, *answer = re.split(f"(?i){_THOUGHT_END}", text, maxsplit=1)
+def _after_unopened_thought(end: str, text: str) -> str:
+    """Some chat templates open the block themselves."""
+    thought, *answer = re.split(end, text, maxsplit=1)
     in_code = thought.count("```") % 2
     return answer[0] if answer and not in_code else text
+
+
+def without_thoughts(text: str) -> str:
+    if not any(mark in text for mark in "<[◁"):
+        return text
+    if "<|channel>" not in text:
+        text = _after_unopened_thought(r"<channel\|>", text)
+    text = re.sub(f"(?s){_CHANNEL}", "\n", text)
+    text = _THOUGHT_BLOCK.sub(lambda block: " " if _is_thought(block) else block[0], text)
+    return _after_unopened_thought(f"(?i){_THOUGHT_END}", text)
 
 
 def fold(text: str) -> str:
