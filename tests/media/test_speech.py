@@ -5,7 +5,7 @@ import wave
 import pytest
 
 from whostopped.core.content import Media
-from whostopped.core.errors import MissingExtraError, UsageError
+from whostopped.core.errors import MissingExtraError, TrialError, UsageError
 from whostopped.media import readers, speech
 
 pytestmark = pytest.mark.xdist_group("readers")
@@ -60,6 +60,18 @@ def test_what_follows_a_damaged_frame_is_heard(spoken):
     ending = speech.speak("Please bring a yellow umbrella.")
     joined = speech.pack(spoken) + b"x" * 999 + speech.pack(ending)
     assert "yellow umbrella" in readers.read_now("transcript", Media.of(joined, "audio/mpeg")).lower()
+
+
+def test_a_recording_with_no_sound_frame_is_not_taken_for_silence(spoken):
+    import av
+
+    packed = speech.pack(spoken)
+    damaged = bytearray(packed)
+    for packet in av.open(io.BytesIO(packed)).demux(audio=0):
+        if packet.size:
+            damaged[packet.pos + 4 : packet.pos + packet.size] = b"\xff" * (packet.size - 4)
+    with pytest.raises(TrialError, match="none of it can be decoded"):
+        readers.read_now("transcript", Media.of(bytes(damaged), "audio/mpeg"))
 
 
 def test_silence_has_no_words():
